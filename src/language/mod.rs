@@ -1,0 +1,30 @@
+//! The program language: trees, their text form, their types, and what may come next in one.
+//!
+//! Knows nothing of mailboxes, clocks or networks. `grammars/language.grammar` declares every form.
+
+mod check;
+mod constraint;
+mod expr;
+mod grammar;
+mod read;
+mod situation;
+
+pub use check::check;
+pub use constraint::{Cursor, Symbol, Token, assemble, linearise};
+pub use expr::Expr;
+pub use grammar::{Grammar, grammar};
+pub use read::read;
+pub use situation::{Act, Situation};
+
+/// Why some text is not a program.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct Invalid(pub String);
+
+/// Reads and type-checks a program, and returns it in its canonical order.
+pub fn program(text: &str) -> Result<Expr, Invalid> {
+    check(&read(text)?)
+}
+
+#[cfg(test)]
+mod tests;

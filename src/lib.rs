@@ -1,0 +1,5 @@
+//! A terminal assistant for mail and calendar, with a neural semantic parser that runs offline.
+
+mod language;
+mod parser;
+mod world;
