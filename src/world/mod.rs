@@ -129,6 +129,20 @@ pub trait World {
     fn events(&self, from: &Zoned, to: &Zoned) -> Vec<Event>;
 }
 
+/// Why a change was not made, in words for the user.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct Refusal(pub String);
+
+/// A world that can be changed, and changed back.
+pub trait Ledger: World {
+    /// Makes all of the changes or none. `summary` says what they are, for `undo` to give back.
+    fn apply(&mut self, changes: &[Change], summary: &str) -> Result<(), Refusal>;
+
+    /// Takes back the last `apply` that still stands and returns its summary, or `None` if there is none.
+    fn undo(&mut self) -> Result<Option<String>, Refusal>;
+}
+
 /// The user's habits, from `config.toml`.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Settings {
