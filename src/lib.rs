@@ -2,4 +2,5 @@
 
 mod language;
 mod parser;
+mod training;
 mod world;

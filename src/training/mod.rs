@@ -1,0 +1,3 @@
+//! From corpora to a trained parser: readers, synthesis, alignment, the loop and evaluation.
+
+mod dialogue;
