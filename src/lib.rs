@@ -1,5 +1,6 @@
 //! A terminal assistant for mail and calendar, with a neural semantic parser that runs offline.
 
+mod execute;
 mod language;
 mod parser;
 mod training;

@@ -5,6 +5,7 @@
 mod check;
 mod constraint;
 mod expr;
+mod gloss;
 mod grammar;
 mod read;
 mod situation;
@@ -12,6 +13,7 @@ mod situation;
 pub use check::check;
 pub use constraint::{Cursor, Symbol, Token, assemble, linearise};
 pub use expr::Expr;
+pub use gloss::gloss;
 pub use grammar::{Grammar, grammar};
 pub use read::read;
 pub use situation::{Act, Situation};

@@ -2,8 +2,12 @@
 //!
 //! Knows nothing of files or programs.
 
+mod memory;
+
 use jiff::civil::{Date, Weekday};
 use jiff::{Timestamp, Zoned};
+
+pub use memory::MemoryWorld;
 
 /// A mailbox, with its owner's name where known.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -101,18 +105,36 @@ pub enum Scope {
 /// One change to the world. Those of a request are applied together and undone together.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Change {
-    AddEvent { event: Event, repeat: Option<Repeat> },
+    AddEvent {
+        event: Event,
+        repeat: Option<Repeat>,
+    },
     /// For a series, what differs between `before` and `after` is applied to every occurrence. A `repeat` replaces
     /// the event's rule.
-    EditEvent { before: Box<Event>, after: Box<Event>, scope: Scope, repeat: Option<Repeat> },
-    DeleteEvent { event: Event, scope: Scope },
+    EditEvent {
+        before: Box<Event>,
+        after: Box<Event>,
+        scope: Scope,
+        repeat: Option<Repeat>,
+    },
+    DeleteEvent {
+        event: Event,
+        scope: Scope,
+    },
     /// Files a new message in Sent.
     Send(Message),
     /// Gives a message this folder and these flags.
-    File { id: String, folder: Folder, unread: bool, flagged: bool },
+    File {
+        id: String,
+        folder: Folder,
+        unread: bool,
+        flagged: bool,
+    },
     /// Adds the card, or updates the one with its id.
     SavePerson(Person),
-    DeletePerson { id: String },
+    DeletePerson {
+        id: String,
+    },
 }
 
 /// What the executor may ask.
