@@ -1,6 +1,6 @@
 //! A program, the conversation so far and the world give a reply, the next state and changes. No I/O.
 
-use jiff::Zoned;
+use jiff::ZonedDateTime;
 use serde::{Deserialize, Serialize};
 
 use crate::language::{Expr, Situation};
@@ -58,6 +58,6 @@ pub struct Outcome {
     pub shown: Vec<Item>,
 }
 
-pub fn execute(_: &Expr, _: &mut State, _: &mut dyn Ledger, _: &Zoned, _: &Settings) -> Outcome {
+pub fn execute(_: &Expr, _: &mut State, _: &mut dyn Ledger, _: &ZonedDateTime, _: &Settings) -> Outcome {
     Outcome { status: Status::Declined, reply: "I can't do that yet.".into(), shown: Vec::new() }
 }

@@ -1,7 +1,7 @@
 //! A world held in memory, for tests and for generating training dialogues.
 
 use jiff::civil::Date;
-use jiff::{Span, Zoned};
+use jiff::{Span, ZonedDateTime};
 
 use super::{Address, Change, Event, Frequency, Ledger, Message, Person, Refusal, Repeat, Scope, World};
 
@@ -45,8 +45,8 @@ impl World for MemoryWorld {
         &self.contents.messages
     }
 
-    fn events(&self, from: &Zoned, to: &Zoned) -> Vec<Event> {
-        let local = |time: &Zoned| time.with_time_zone(from.time_zone().clone());
+    fn events(&self, from: &ZonedDateTime, to: &ZonedDateTime) -> Vec<Event> {
+        let local = |time: &ZonedDateTime| time.with_time_zone(from.time_zone().clone());
         let overlapping = self
             .contents
             .events
@@ -153,7 +153,7 @@ fn edited(mut event: Event, before: &Event, after: &Event) -> Event {
     if event == *before {
         return after.clone();
     }
-    let moved = |time: &Zoned, old: &Zoned, new: &Zoned| {
+    let moved = |time: &ZonedDateTime, old: &ZonedDateTime, new: &ZonedDateTime| {
         let wall = time.datetime().checked_add(new.datetime().duration_since(old.datetime()));
         wall.and_then(|wall| wall.to_zoned(time.time_zone().clone())).unwrap_or_else(|_| time.clone())
     };

@@ -5,7 +5,7 @@
 mod memory;
 
 use jiff::civil::{Date, Weekday};
-use jiff::{Timestamp, Zoned};
+use jiff::{Timestamp, ZonedDateTime};
 
 pub use memory::MemoryWorld;
 
@@ -86,9 +86,9 @@ pub struct Event {
     /// In a series, when this occurrence was first due: its RECURRENCE-ID.
     pub occurrence: Option<Timestamp>,
     pub title: String,
-    pub start: Zoned,
+    pub start: ZonedDateTime,
     /// Excluded. An all-day event runs from midnight to midnight.
-    pub end: Zoned,
+    pub end: ZonedDateTime,
     pub all_day: bool,
     pub location: String,
     /// Everyone but the user.
@@ -148,7 +148,7 @@ pub trait World {
     fn messages(&self) -> &[Message];
 
     /// Each occurrence that overlaps `from..to`, earliest first, in the zone of `from`.
-    fn events(&self, from: &Zoned, to: &Zoned) -> Vec<Event>;
+    fn events(&self, from: &ZonedDateTime, to: &ZonedDateTime) -> Vec<Event>;
 }
 
 /// Why a change was not made, in words for the user.
