@@ -172,6 +172,9 @@ impl Scene<'_> {
             ("NumberWeekOfMonth", [nth, month]) if !self.says("week") => {
                 Ok(Expr::form("nth-in", [nth.clone(), day, self.month(month)?]))
             }
+            ("NumberWeekFromEndOfMonth", [Expr::Number(1), month]) => {
+                Ok(Expr::form("nth-in", [Expr::atom("final"), day, self.month(month)?]))
+            }
             ("ThisWeek" | "NextWeekList" | "LastWeekNew", _) if !self.says("week*") => Ok(said),
             _ => Ok(Expr::form("day-in", [day, self.days(week)?])),
         }

@@ -1,8 +1,17 @@
 //! Undoes the spaces that part of the corpus has around punctuation.
 
 const CLITICS: [&str; 7] = ["'s", "'m", "'ll", "'d", "'ve", "'re", "n't"];
-const SPLIT_WORDS: [(&str, &str); 8] =
-    [("gon", "na"), ("wan", "na"), ("got", "ta"), ("do", "nt"), ("ca", "nt"), ("wo", "nt"), ("did", "nt"), ("i", "m")];
+const SPLIT_WORDS: [(&str, &str); 9] = [
+    ("gon", "na"),
+    ("wan", "na"),
+    ("got", "ta"),
+    ("do", "nt"),
+    ("ca", "nt"),
+    ("wo", "nt"),
+    ("did", "nt"),
+    ("i", "m"),
+    ("we", "d"),
+];
 
 /// Whether a reply ends as people write, which shows that its dialogue was never tokenised.
 pub fn is_natural(reply: &str) -> bool {

@@ -223,6 +223,7 @@ impl Scene<'_> {
     fn end(&self, moment: &Expr, purpose: Purpose) -> Fields {
         let until = match (moment.head(), moment.args()) {
             ("Any", _) => return Ok(Vec::new()),
+            ("DateTimeAndConstraintBetweenEvents", _) => return self.start(moment, purpose),
             ("DateTime.time_?", [time]) => return self.end(time, purpose),
             ("DateTime.date_?", [date]) => vec![self.days(date)?],
             ("DateAtTimeWithDefaults", [date, time]) => {

@@ -10,6 +10,7 @@ const ARTICLES: [&str; 6] = ["a", "an", "the", "my", "our", "another"];
 const NO_TITLE: &str = "meeting*|event*|appointment*|appt*|reminder*|meet|new|plans|schedule|calendar|something";
 const RELATIONS: &str = "mom|mum|mother|dad|father|wife|husband|sister|brother|son|daughter|grandma|grandpa\
     |grandmother|grandfather|aunt|uncle|cousin|girlfriend|boyfriend|niece|nephew|boss|manager|supervisor";
+const SOCIAL: &str = "meet*|appointment|breakfast|brunch|lunch|dinner|coffee|drinks|date|time|call|visit|party";
 const NAMING: &str = "called|call it|call the|titled|title|entitled|named|name|rename|subject|label*";
 
 impl Scene<'_> {
@@ -129,8 +130,10 @@ impl Scene<'_> {
         let Some(literal) = subject.text() else { return unknown(subject) };
         let whole = self.string(literal)?;
         let verbatim = self.says(NAMING) || self.sentence.text.contains(&format!("\"{whole}"));
-        let split =
-            whole.split_once(" with ").filter(|_| !verbatim).and_then(|(title, rest)| Some((title, guests(rest)?)));
+        let split = whole
+            .split_once(" with ")
+            .filter(|_| !verbatim)
+            .and_then(|(title, rest)| Some((title, guests(title, rest)?)));
         let (title, mut fields) = split.unwrap_or((&whole, Vec::new()));
         let title = if verbatim { title } else { self.usual_title(title) };
         if verbatim || !Sentence::new(title).says_only(NO_TITLE) {
@@ -192,16 +195,15 @@ fn person(name: &str) -> Expr {
     }
 }
 
-/// The people in "Ann and my sister", if it holds nothing else.
-fn guests(words: &str) -> Option<Vec<Expr>> {
+/// The people in "Ann and my sister", if it holds nothing else. After "lunch with", any short phrase is a person.
+fn guests(title: &str, words: &str) -> Option<Vec<Expr>> {
+    let social = Sentence::new(title).says(SOCIAL);
     let guest = |words: &str| {
         let name = bare(words);
-        let proper = name == words
-            && name.split(' ').count() <= 2
-            && name
-                .split(' ')
-                .all(|word| word.starts_with(char::is_uppercase) && word.chars().all(char::is_alphabetic));
-        (proper || Sentence::new(name).says_only(RELATIONS)).then(|| wrap("with", person(name)))
+        let sentence = Sentence::new(name);
+        let proper = name.split(' ').all(|word| word.starts_with(char::is_uppercase));
+        let short = name.split(' ').count() <= 2 && name.chars().all(|c| c.is_alphabetic() || c == ' ');
+        (short && (proper || social || sentence.says_only(RELATIONS))).then(|| wrap("with", person(name)))
     };
     words.split(" and ").map(guest).collect()
 }

@@ -98,7 +98,6 @@ impl Scene<'_> {
                 && (finds || self.says("meant"))
                 && self.says("one|meant"));
         match self.context.topic {
-            Topic::Elsewhere => Ok(Expr::atom("unsupported")),
             Topic::Search | Topic::Free if slot.head() == "UpdateEventIntensionConstraint" => revision(),
             Topic::Search | Topic::Free => Ok(Expr::form("refine", search()?)),
             Topic::Delete => Ok(wrap("delete", Expr::form("event", search()?))),
@@ -112,7 +111,9 @@ impl Scene<'_> {
         let topic = self.context.topic;
         let revise = |name: &str| self.revise(&Expr::atom("Any"), &wrap(name, value.clone()));
         match value {
-            _ if topic == Topic::Elsewhere => Ok(Expr::atom("unsupported")),
+            _ if topic == Topic::Elsewhere && slot.head() != "&" && !mentions(slot, "Recipient") => {
+                Ok(Expr::atom("unsupported"))
+            }
             Expr::Number(nth) if topic == Topic::Search && self.sentence.says_number(*nth) => {
                 Ok(wrap("refine", wrap("nth", value.clone())))
             }

@@ -27,7 +27,10 @@ impl Scene<'_> {
         let atom = |name: &str| Ok(Expr::atom(name));
         Some(match (request.head(), request.args()) {
             ("do", _) => return None,
-            ("FenceScope" | "FenceGibberish" | "FenceTriviaQa", _) if self.says(OURS) => {
+            ("FenceScope" | "FenceGibberish" | "FenceTriviaQa" | "FenceSwitchTabs", _) if self.says(OURS) => {
+                leave("fenced, but perhaps ours")
+            }
+            _ if is_elsewhere(request) && self.says("email*|mail*|inbox|message*|remind*") => {
                 leave("fenced, but perhaps ours")
             }
             _ if is_elsewhere(request) => atom("unsupported"),
