@@ -2,6 +2,7 @@
 
 mod execute;
 mod language;
+mod neural;
 mod parser;
 mod training;
 mod world;

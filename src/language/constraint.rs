@@ -38,6 +38,8 @@ impl Token {
 /// The slots that an open form has left.
 #[derive(Debug, Clone)]
 struct Frame {
+    /// `None` for the root.
+    form: Option<usize>,
     slots: &'static [Slot],
     /// Whether the first of them, a repeating one, has an argument already.
     started: bool,
@@ -59,13 +61,18 @@ pub struct Cursor {
 
 impl Default for Cursor {
     fn default() -> Self {
-        Self { open: vec![Frame { slots: std::slice::from_ref(&grammar().root), started: false }] }
+        Self { open: vec![Frame { form: None, slots: std::slice::from_ref(&grammar().root), started: false }] }
     }
 }
 
 impl Cursor {
     pub fn is_done(&self) -> bool {
         self.open.is_empty()
+    }
+
+    /// The form that the next token goes into.
+    pub fn parent(&self) -> Option<usize> {
+        self.open.last()?.form
     }
 
     /// What may follow.
@@ -91,7 +98,7 @@ impl Cursor {
             frame.slots = &frame.slots[at + usize::from(!frame.started)..];
         }
         if let Symbol::Form(id) = symbol {
-            self.open.push(Frame { slots: &grammar().forms[id].slots, started: false });
+            self.open.push(Frame { form: Some(id), slots: &grammar().forms[id].slots, started: false });
         }
         let before = self.open.len();
         while self.open.pop_if(|frame| frame.slots.is_empty()).is_some() {}

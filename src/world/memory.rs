@@ -122,7 +122,7 @@ impl Contents {
         let length = event.end.datetime().duration_since(event.start.datetime());
         self.events.extend(days(event.start.date(), repeat).filter_map(|day| {
             let start = event.start.with().date(day).build().ok()?;
-            let end = start.datetime().checked_add(length).ok()?.to_zoned(start.time_zone().clone()).ok()?;
+            let end = start.datetime().checked_add(length).ok()?.to_zoned_datetime(start.time_zone().clone()).ok()?;
             Some(Event { occurrence: Some(start.timestamp()), start, end, ..event.clone() })
         }));
     }
@@ -155,7 +155,7 @@ fn edited(mut event: Event, before: &Event, after: &Event) -> Event {
     }
     let moved = |time: &ZonedDateTime, old: &ZonedDateTime, new: &ZonedDateTime| {
         let wall = time.datetime().checked_add(new.datetime().duration_since(old.datetime()));
-        wall.and_then(|wall| wall.to_zoned(time.time_zone().clone())).unwrap_or_else(|_| time.clone())
+        wall.and_then(|wall| wall.to_zoned_datetime(time.time_zone().clone())).unwrap_or_else(|_| time.clone())
     };
     event.start = moved(&event.start, &before.start, &after.start);
     event.end = moved(&event.end, &before.end, &after.end);

@@ -1,0 +1,76 @@
+//! The layers that the encoder and the decoder share.
+
+use std::sync::Arc;
+
+use candle_core::{Result, Tensor};
+
+use super::ops::fuse::read;
+use super::ops::{Links, Pass};
+use super::quantised::Quantised;
+use super::weights::{Builder, Init};
+
+pub enum Matrix {
+    Floats(Tensor),
+    /// Only for parsing on the CPU.
+    Bytes(Arc<Quantised>),
+}
+
+pub struct Linear {
+    pub weight: Matrix,
+    pub bias: Tensor,
+}
+
+impl Linear {
+    pub fn forward(&self, x: &Tensor, pass: &Pass) -> Result<Tensor> {
+        match &self.weight {
+            Matrix::Floats(weight) => pass.linear(x, weight, &self.bias),
+            Matrix::Bytes(weight) => {
+                let y = read(&[x, &self.bias], |slices| weight.linear(slices[0], slices[1]))?;
+                Tensor::from_vec(y, (x.dim(0)?, weight.size().0), &pass.device)
+            }
+        }
+    }
+}
+
+pub struct Norm {
+    gain: Tensor,
+    bias: Tensor,
+}
+
+impl Norm {
+    pub fn new(builder: &mut Builder, name: &str, width: usize) -> anyhow::Result<Self> {
+        Ok(Self {
+            gain: builder.tensor(&format!("{name}.weight"), &[width], Init::Constant(1.0))?,
+            bias: builder.tensor(&format!("{name}.bias"), &[width], Init::Constant(0.0))?,
+        })
+    }
+
+    pub fn forward(&self, x: &Tensor, pass: &Pass) -> Result<Tensor> {
+        pass.layer_norm(x, &self.gain, &self.bias)
+    }
+}
+
+/// The asking side of multi-head attention. Keys and values are made elsewhere, so that they can be cached.
+pub struct Attention {
+    pub query: Linear,
+    pub output: Linear,
+    pub heads: usize,
+}
+
+impl Attention {
+    pub fn forward(&self, x: &Tensor, keys: &Tensor, values: &Tensor, links: &Links, pass: &Pass) -> Result<Tensor> {
+        let weights = pass.attend(&self.query.forward(x, pass)?, keys, links, self.heads)?;
+        self.output.forward(&pass.mix(&weights, values, links, self.heads)?, pass)
+    }
+}
+
+pub struct FeedForward {
+    pub up: Linear,
+    pub down: Linear,
+}
+
+impl FeedForward {
+    pub fn forward(&self, x: &Tensor, pass: &Pass) -> Result<Tensor> {
+        self.down.forward(&pass.gelu(&self.up.forward(x, pass)?)?, pass)
+    }
+}

@@ -1,0 +1,29 @@
+//! The network, and everything else that touches a tensor.
+//!
+//! Knows nothing of words or of the grammar: token ids go in, distributions come out. Tensors are matrices with one row
+//! a token or a step. Sequences lie one after another without padding, and `Links` says which row may see which.
+
+mod context;
+mod decoder;
+mod device;
+mod encoder;
+mod layers;
+mod network;
+mod ops;
+mod optimiser;
+mod pointer;
+mod quantised;
+mod weights;
+
+pub use context::{Encoded, Memory};
+pub use decoder::{Cache, StepInput};
+pub use device::{DeviceChoice, device_name};
+pub use encoder::{Sequence, WINDOW, import_bert};
+pub use network::{Network, Shape, Stack};
+pub use ops::Pass;
+pub use optimiser::AdamW;
+pub use pointer::{Prediction, Target};
+pub use weights::{Builder, Weights};
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,140 @@
+//! Joins kernels that work on slices to Candle's tensors and its autograd.
+
+use std::cell::RefCell;
+use std::sync::Mutex;
+
+use candle_core::{
+    CpuStorage, CustomOp1, CustomOp2, CustomOp3, Device, InplaceOp1, Layout, Result, Shape, Storage, Tensor, bail,
+};
+
+/// Lends the values of CPU tensors.
+pub fn read<R>(tensors: &[&Tensor], work: impl FnOnce(&[&[f32]]) -> R) -> Result<R> {
+    let tensors: Vec<Tensor> = tensors.iter().map(|tensor| tensor.contiguous()).collect::<Result<_>>()?;
+    let guards: Vec<_> = tensors.iter().map(Tensor::storage_and_layout).collect();
+    let mut slices = Vec::with_capacity(guards.len());
+    for (storage, layout) in &guards {
+        let Storage::Cpu(storage) = &**storage else { bail!("a fused op was given a tensor on a GPU") };
+        slices.push(&storage.as_slice::<f32>()?[layout.start_offset()..][..layout.shape().elem_count()]);
+    }
+    Ok(work(&slices))
+}
+
+/// Changes the values of a whole CPU tensor in place.
+pub fn write(tensor: &Tensor, work: impl FnMut(&mut [f32]) -> Result<()>) -> Result<()> {
+    struct Write<F>(RefCell<F>);
+    impl<F: FnMut(&mut [f32]) -> Result<()>> InplaceOp1 for Write<F> {
+        fn name(&self) -> &'static str {
+            "write"
+        }
+
+        fn cpu_fwd(&self, storage: &mut CpuStorage, _: &Layout) -> Result<()> {
+            let CpuStorage::F32(values) = storage else { bail!("only 32-bit floats are written in place") };
+            self.0.borrow_mut()(values)
+        }
+    }
+    tensor.inplace_op1(&Write(RefCell::new(work)))
+}
+
+/// One differentiable op on up to three inputs. `backward` takes the inputs, the output and the output's gradient.
+pub fn fuse<const N: usize>(
+    inputs: [&Tensor; N],
+    shape: (usize, usize),
+    forward: impl FnOnce([&[f32]; N]) -> Vec<f32>,
+    backward: impl Fn([&[f32]; N], &[f32], &[f32]) -> [Vec<f32>; N] + Send + Sync + 'static,
+) -> Result<Tensor> {
+    let output = read(&inputs, |slices| forward(std::array::from_fn(|at| slices[at])))?;
+    if !inputs.iter().any(|input| input.track_op()) {
+        return Tensor::from_vec(output, shape, &Device::Cpu);
+    }
+    let backward = move |all: &[&[f32]]| backward(std::array::from_fn(|at| all[at]), all[N], all[N + 1]).into();
+    let op = Fused { output: Mutex::new(output), shape: shape.into(), backward: Box::new(backward) };
+    match inputs.as_slice() {
+        [first] => first.apply_op1(op),
+        [first, second] => first.apply_op2(second, op),
+        [first, second, third] => first.apply_op3(second, third, op),
+        _ => bail!("a fused op takes one to three inputs"),
+    }
+}
+
+type Backward = dyn Fn(&[&[f32]]) -> Vec<Vec<f32>> + Send + Sync;
+type Gradient = Option<Tensor>;
+
+/// An op whose output is already computed.
+struct Fused {
+    output: Mutex<Vec<f32>>,
+    shape: Shape,
+    backward: Box<Backward>,
+}
+
+impl Fused {
+    fn output(&self) -> Result<(CpuStorage, Shape)> {
+        let Ok(mut output) = self.output.lock() else { bail!("a fused op's output was lost") };
+        Ok((CpuStorage::F32(std::mem::take(&mut output)), self.shape.clone()))
+    }
+
+    fn gradients<const N: usize>(&self, inputs: [&Tensor; N], output: &Tensor, grad: &Tensor) -> Result<[Gradient; N]> {
+        let values = read(&[&inputs[..], &[output, grad]].concat(), &self.backward)?;
+        let mut gradients = [const { None }; N];
+        for (at, values) in values.into_iter().enumerate() {
+            gradients[at] = Some(Tensor::from_vec(values, inputs[at].shape(), &Device::Cpu)?);
+        }
+        Ok(gradients)
+    }
+}
+
+impl CustomOp1 for Fused {
+    fn name(&self) -> &'static str {
+        "fused"
+    }
+
+    fn cpu_fwd(&self, _: &CpuStorage, _: &Layout) -> Result<(CpuStorage, Shape)> {
+        self.output()
+    }
+
+    fn bwd(&self, input: &Tensor, output: &Tensor, grad: &Tensor) -> Result<Gradient> {
+        self.gradients([input], output, grad).map(|[gradient]| gradient)
+    }
+}
+
+impl CustomOp2 for Fused {
+    fn name(&self) -> &'static str {
+        "fused"
+    }
+
+    fn cpu_fwd(&self, _: &CpuStorage, _: &Layout, _: &CpuStorage, _: &Layout) -> Result<(CpuStorage, Shape)> {
+        self.output()
+    }
+
+    fn bwd(&self, first: &Tensor, second: &Tensor, output: &Tensor, grad: &Tensor) -> Result<(Gradient, Gradient)> {
+        self.gradients([first, second], output, grad).map(Into::into)
+    }
+}
+
+impl CustomOp3 for Fused {
+    fn name(&self) -> &'static str {
+        "fused"
+    }
+
+    fn cpu_fwd(
+        &self,
+        _: &CpuStorage,
+        _: &Layout,
+        _: &CpuStorage,
+        _: &Layout,
+        _: &CpuStorage,
+        _: &Layout,
+    ) -> Result<(CpuStorage, Shape)> {
+        self.output()
+    }
+
+    fn bwd(
+        &self,
+        first: &Tensor,
+        second: &Tensor,
+        third: &Tensor,
+        output: &Tensor,
+        grad: &Tensor,
+    ) -> Result<(Gradient, Gradient, Gradient)> {
+        self.gradients([first, second, third], output, grad).map(Into::into)
+    }
+}

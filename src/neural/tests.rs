@@ -1,0 +1,177 @@
+//! Each route through the network, held against another.
+
+use std::collections::HashMap;
+
+use candle_core::{DType, Device, Tensor};
+use candle_nn::{VarBuilder, VarMap};
+use candle_transformers::models::bert;
+
+use super::*;
+
+fn shape() -> Shape {
+    let stack = |layers, width| Stack { layers, width, heads: 2, feed_forward: 48 };
+    Shape { encoder: stack(2, 32), decoder: stack(2, 16), words: 20, features: 3, history: 2, inputs: 9, outputs: 7 }
+}
+
+fn fused() -> Pass {
+    Pass::new(&Device::Cpu)
+}
+
+fn utterances() -> Vec<Sequence> {
+    let sequence = |length: usize| Sequence {
+        ids: (0..length as u32).map(|at| (at * 7 + length as u32) % 20).collect(),
+        features: (0..length as u64).map(|at| at % 8).collect(),
+    };
+    vec![sequence(3), sequence(WINDOW + 4), sequence(5)]
+}
+
+/// Three steps of a turn with two earlier ones, then two of a turn with none.
+fn steps() -> Vec<StepInput> {
+    let step =
+        |turn, previous, copied, path: &[usize]| StepInput { turn, previous, parent: 8, copied, path: path.into() };
+    vec![
+        step(0, 7, None, &[0]),
+        step(0, 2, Some(4), &[0, 1]),
+        step(0, 3, None, &[0, 1, 2]),
+        step(1, 7, None, &[3]),
+        step(1, 5, Some(1), &[3, 4]),
+    ]
+}
+
+fn memory(network: &Network, pass: &mut Pass) -> Memory {
+    let encoded = network.encode(&utterances().iter().collect::<Vec<_>>(), pass).unwrap();
+    network.recall(&encoded, &[0..3, 0..1], pass).unwrap()
+}
+
+fn predict(network: &Network, mut pass: Pass) -> Prediction {
+    network.step(&steps(), &memory(network, &mut pass), &mut Cache::default(), &mut pass).unwrap()
+}
+
+fn loss(network: &Network, pass: Pass) -> Tensor {
+    let target = |at: usize| Target {
+        generate: (at != 1).then_some(at),
+        copy: (at < 3).then_some(at).into_iter().collect(),
+        attend: (at != 1).then_some(1..3).into_iter().collect(),
+    };
+    let (likelihood, attention) = predict(network, pass).losses(&(0..5).map(target).collect::<Vec<_>>()).unwrap();
+    (likelihood + attention).unwrap()
+}
+
+fn trainable() -> (Network, Builder) {
+    let mut builder = Builder::trainable(Weights::default(), &fused(), 1);
+    (Network::new(&mut builder, &shape()).unwrap(), builder)
+}
+
+fn largest(tensor: &Tensor) -> f32 {
+    tensor.abs().unwrap().max_all().unwrap().to_scalar().unwrap()
+}
+
+#[track_caller]
+fn assert_close(left: &Tensor, right: &Tensor, tolerance: f32, what: &str) {
+    let gap = largest(&(left - right).unwrap());
+    assert!(gap <= tolerance, "{what} differs by {gap}");
+}
+
+#[track_caller]
+fn assert_same(left: &Prediction, right: &Prediction, tolerance: f32) {
+    assert_close(&left.vocabulary, &right.vocabulary, tolerance, "the vocabulary");
+    assert_close(&left.attention, &right.attention, tolerance, "attention");
+    assert_close(&left.p_gen, &right.p_gen, tolerance, "p_gen");
+}
+
+#[test]
+fn every_variable_gets_a_gradient_and_the_same_one_by_both_routes() {
+    let (network, builder) = trainable();
+    let gradients = |pass: Pass| loss(&network, pass.with_dropout(0.1, 5)).backward().unwrap();
+    let (fast, plain) = (gradients(fused()), gradients(fused().plain()));
+    assert!(builder.variables().len() > 100);
+    for (name, variable) in builder.variables() {
+        let (fast, plain) = (fast.get(variable).expect(name), plain.get(variable).expect(name));
+        // Softmax ignores a shift that all keys share, so these biases' gradients are zero by right.
+        let shifts_keys =
+            name.ends_with("key.bias") || ["0", "2", "4"].map(|n| format!("context.{n}.bias")).contains(name);
+        assert!(shifts_keys || largest(fast) > 1e-6, "{name} has no gradient");
+        assert_close(fast, plain, 1e-5 + 1e-3 * largest(plain), name);
+    }
+}
+
+#[test]
+fn the_encoder_matches_the_reference_bert() {
+    let config = bert::Config {
+        vocab_size: 20,
+        hidden_size: 32,
+        num_hidden_layers: 2,
+        num_attention_heads: 2,
+        intermediate_size: 48,
+        ..bert::Config::default()
+    };
+    let variables = VarMap::new();
+    let reference =
+        bert::BertModel::load(VarBuilder::from_varmap(&variables, DType::F32, &Device::Cpu), &config).unwrap();
+    let (mut random, mut weights) = (fastrand::Rng::with_seed(3), Weights::default());
+    let sorted: std::collections::BTreeMap<_, _> =
+        HashMap::clone(&variables.data().lock().unwrap()).into_iter().collect();
+    for (name, variable) in sorted {
+        // Multiples of one step, with the largest in each row, lose nothing in eight bits.
+        let level = |at: usize| f32::from(if at.is_multiple_of(32) { 127 } else { random.i8(-127..) }) / 256.0;
+        let values = (0..variable.elem_count()).map(level).collect();
+        variable.set(&Tensor::from_vec(values, variable.shape(), &Device::Cpu).unwrap()).unwrap();
+        weights.insert(&name, &variable).unwrap();
+    }
+    let ours = Network::new(&mut Builder::trainable(import_bert(&weights, 2).unwrap(), &fused(), 1), &shape()).unwrap();
+    let utterance = &utterances()[2];
+    let ids = Tensor::new(utterance.ids.as_slice(), &Device::Cpu).unwrap().unsqueeze(0).unwrap();
+    let expected = reference.forward(&ids, &ids.zeros_like().unwrap(), None).unwrap().squeeze(0).unwrap();
+    for mut pass in [fused(), fused().plain()] {
+        assert_close(&ours.encoder.forward(&[utterance], &mut pass).unwrap(), &expected, 1e-4, "the encoder");
+    }
+}
+
+#[test]
+fn stepwise_decoding_over_cached_utterances_equals_teacher_forcing() {
+    let (network, _) = trainable();
+    let (forced, mut pass) = (predict(&network, fused()), fused());
+    let parts: Vec<Encoded> = utterances().iter().map(|one| network.encode(&[one], &mut pass).unwrap()).collect();
+    let joined = Encoded::join(&parts.iter().collect::<Vec<_>>()).unwrap();
+    let (memory, mut cache) = (network.recall(&joined, &[0..3, 0..1], &pass).unwrap(), Cache::default());
+    for (at, step) in steps().into_iter().enumerate() {
+        let alone = network.step(&[step], &memory, &mut cache, &mut pass).unwrap();
+        let row = |all: &Tensor, like: &Tensor| all.narrow(0, at, 1).unwrap().narrow(1, 0, like.dims()[1]).unwrap();
+        let forced = Prediction {
+            vocabulary: row(&forced.vocabulary, &alone.vocabulary),
+            attention: row(&forced.attention, &alone.attention),
+            p_gen: row(&forced.p_gen, &alone.p_gen),
+        };
+        assert_same(&alone, &forced, 1e-5);
+    }
+}
+
+#[test]
+fn a_saved_network_answers_alike_in_eight_bits_and_in_floats() {
+    let (trained, builder) = trainable();
+    let file = tempfile::NamedTempFile::new().unwrap();
+    builder.snapshot().unwrap().quantised().unwrap().write(file.path()).unwrap();
+    let answer = |pass: Pass| {
+        let weights = Weights::read(std::fs::read(file.path()).unwrap().into()).unwrap();
+        predict(&Network::new(&mut Builder::fixed(weights, &pass), &shape()).unwrap(), pass)
+    };
+    assert_same(&answer(fused()), &answer(fused().plain()), 1e-4);
+    assert_same(&answer(fused()), &predict(&trained, fused()), 1e-2);
+}
+
+#[test]
+fn the_optimiser_lowers_the_loss_alike_by_both_routes() {
+    let losses = |pass: Pass| {
+        let (network, builder) = trainable();
+        let optimiser = AdamW::new(builder.variables(), &Weights::default(), &pass).unwrap();
+        let step = |step| {
+            let loss = loss(&network, pass.clone());
+            optimiser.step(&[loss.backward().unwrap(), loss.backward().unwrap()], step, [1e-3, 3e-3]).unwrap();
+            loss.to_scalar::<f32>().unwrap()
+        };
+        (1..=8).map(step).collect::<Vec<f32>>()
+    };
+    let (fast, plain) = (losses(fused()), losses(fused().plain()));
+    assert!(fast[7] < 0.8 * fast[0], "{fast:?}");
+    assert!(fast.iter().zip(&plain).all(|(fast, plain)| (fast - plain).abs() < 1e-2), "{fast:?} and {plain:?}");
+}

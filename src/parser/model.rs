@@ -1,0 +1,125 @@
+//! A trained model's directory: `model.json`, `vocab.txt` and `weights.safetensors`.
+
+use std::borrow::Cow;
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+
+use crate::neural::{Shape, Weights};
+
+const VERSION: u32 = 1;
+const DESCRIPTION: &str = "model.json";
+const WORDS: &str = "vocab.txt";
+const WEIGHTS: &str = "weights.safetensors";
+
+/// Platt scaling, from a program's probability under the network to the probability that it is right.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Calibration {
+    pub slope: f32,
+    pub intercept: f32,
+}
+
+impl Default for Calibration {
+    fn default() -> Self {
+        Self { slope: 1.0, intercept: 0.0 }
+    }
+}
+
+impl Calibration {
+    pub fn log_odds(probability: f32) -> f32 {
+        let probability = probability.clamp(1e-6, 1.0 - 1e-6);
+        (probability / (1.0 - probability)).ln()
+    }
+
+    pub fn apply(self, probability: f32) -> f32 {
+        (1.0 + (-self.slope * Self::log_odds(probability) - self.intercept).exp()).recip()
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Description {
+    pub version: u32,
+    /// The version of the program language that it was trained on.
+    pub language: u32,
+    /// The CRC-32 of the weights' file.
+    pub checksum: String,
+    pub shape: Shape,
+    pub calibration: Calibration,
+    /// What each output stands for, by name, so that the model outlives additions to the language.
+    pub symbols: Vec<String>,
+}
+
+impl Description {
+    pub fn new(shape: Shape, symbols: Vec<String>) -> Self {
+        let language = crate::language::grammar().version;
+        Self {
+            version: VERSION,
+            language,
+            checksum: String::new(),
+            shape,
+            calibration: Calibration::default(),
+            symbols,
+        }
+    }
+
+    fn read(text: &[u8]) -> Result<Self> {
+        let damaged = || format!("{DESCRIPTION} is damaged");
+        let value: serde_json::Value = serde_json::from_slice(text).with_context(damaged)?;
+        let version = value["version"].as_u64().with_context(damaged)?;
+        ensure!(version <= VERSION.into(), "it is in format {version}, from a newer release of attendant");
+        serde_json::from_value(value).with_context(damaged)
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Model {
+    pub description: Description,
+    /// The WordPiece vocabulary, one token a line.
+    pub words: Cow<'static, str>,
+    pub weights: Weights,
+}
+
+impl Model {
+    pub fn built_in() -> Result<Self> {
+        anyhow::bail!("no model is built in yet: give one with --model")
+    }
+
+    pub fn open(directory: &Path) -> Result<Self> {
+        ensure!(directory.is_dir(), "there is no such directory");
+        let read = |name: &str| fs::read(directory.join(name)).with_context(|| format!("can't read {name}"));
+        let (description, weights) = (Description::read(&read(DESCRIPTION)?)?, read(WEIGHTS)?);
+        ensure!(checksum(&weights) == description.checksum, "{WEIGHTS} is damaged: its checksum has changed");
+        Ok(Self {
+            description,
+            words: String::from_utf8(read(WORDS)?).with_context(|| format!("{WORDS} is damaged"))?.into(),
+            weights: Weights::read(weights.into()).with_context(|| format!("{WEIGHTS} is damaged"))?,
+        })
+    }
+
+    /// Writes all three files beside the old ones before it replaces any.
+    pub fn save(&self, directory: &Path) -> Result<()> {
+        let write = || -> Result<()> {
+            fs::create_dir_all(directory)?;
+            let staging = tempfile::tempdir_in(directory)?;
+            let staged = |name: &str| staging.path().join(name);
+            self.weights.write(&staged(WEIGHTS))?;
+            let description =
+                Description { checksum: checksum(&fs::read(staged(WEIGHTS))?), ..self.description.clone() };
+            fs::write(staged(WORDS), self.words.as_bytes())?;
+            fs::write(staged(DESCRIPTION), serde_json::to_string_pretty(&description)? + "\n")?;
+            for name in [WORDS, WEIGHTS, DESCRIPTION] {
+                fs::rename(staged(name), directory.join(name))?;
+            }
+            Ok(())
+        };
+        write().with_context(|| format!("can't write the model to {}", directory.display()))
+    }
+}
+
+fn checksum(bytes: &[u8]) -> String {
+    let mut crc = flate2::Crc::new();
+    crc.update(bytes);
+    format!("{:08x}", crc.sum())
+}

@@ -1,0 +1,137 @@
+//! Beam search, masked by the grammar. A program's score is its probability under the unmasked mixture.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+
+use super::{Choice, Progress, Reading, Source, Step, Symbols};
+use crate::language::{Expr, Symbol, Token, assemble, grammar};
+use crate::neural::{Cache, Memory, Network, Pass};
+
+const BEAM: usize = 4;
+/// A program this much less likely than the leader is dropped, so a clear turn costs no more than greedy search.
+const HOPELESS: f32 = 0.002;
+/// Ten times a typical program.
+const MAX_STEPS: usize = 100;
+
+/// The network's answer at one step.
+struct Row {
+    vocabulary: Vec<f32>,
+    attention: Vec<f32>,
+    p_gen: f32,
+}
+
+#[derive(Clone, Default)]
+struct Hypothesis {
+    progress: Progress,
+    /// Each with the row that it was chosen from.
+    choices: Vec<(Choice, usize)>,
+    log_probability: f32,
+}
+
+/// Best first, and never empty. Each confidence is the network's own probability.
+pub fn search(
+    network: &Network,
+    memory: &Memory,
+    source: &Source,
+    symbols: &Symbols,
+    pass: &mut Pass,
+) -> Result<Vec<Reading>> {
+    let (mut live, mut finished) = (vec![Hypothesis::default()], Vec::<Hypothesis>::new());
+    let (mut cache, mut rows) = (Cache::default(), Vec::new());
+    while live.first().is_some_and(|leader| leader.choices.len() < MAX_STEPS) {
+        let first = rows.len();
+        let inputs: Vec<_> = live.iter().zip(first..).map(|(open, row)| open.progress.input(0, row, symbols)).collect();
+        let answer = network.step(&inputs, memory, &mut cache, pass)?;
+        let answers = answer.vocabulary.to_vec2()?.into_iter().zip(answer.attention.to_vec2()?);
+        let answers = answers.zip(answer.p_gen.flatten_all()?.to_vec1()?);
+        rows.extend(answers.map(|((vocabulary, attention), p_gen)| Row { vocabulary, attention, p_gen }));
+
+        let mut candidates = Vec::new();
+        for (open, row) in live.iter().zip(first..) {
+            let options = options(&open.progress, &rows[row], source, symbols).into_iter();
+            candidates.extend(options.map(|(choice, p)| (open.log_probability + p.max(1e-30).ln(), open, choice, row)));
+        }
+        candidates.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let scores = finished.iter().map(|done| done.log_probability).chain(candidates.first().map(|best| best.0));
+        let floor = scores.fold(f32::NEG_INFINITY, f32::max) + HOPELESS.ln();
+        let mut next = Vec::new();
+        for (log_probability, open, choice, row) in candidates.into_iter().take(BEAM).filter(|c| c.0 >= floor) {
+            let Some(progress) = open.progress.then(choice, row) else { continue };
+            let list = if progress.cursor.is_done() { &mut finished } else { &mut next };
+            list.push(Hypothesis {
+                progress,
+                choices: [&open.choices[..], &[(choice, row)]].concat(),
+                log_probability,
+            });
+        }
+        live = next;
+    }
+
+    finished.sort_by(|a, b| b.log_probability.total_cmp(&a.log_probability));
+    let mut readings: Vec<Reading> = Vec::new();
+    for reading in finished.iter().filter_map(|done| read(done, &rows, source, symbols)) {
+        // A word that stands twice gives the same program twice.
+        match readings.iter_mut().find(|other| other.program == reading.program) {
+            Some(other) => other.confidence += reading.confidence,
+            None => readings.push(reading),
+        }
+    }
+    readings.sort_by(|a, b| b.confidence.total_cmp(&a.confidence));
+    if readings.is_empty() {
+        readings.push(Reading { program: Expr::atom("unsupported"), confidence: 0.0, steps: Vec::new() });
+    }
+    Ok(readings)
+}
+
+/// What the grammar allows next, each with its probability.
+fn options(progress: &Progress, row: &Row, source: &Source, symbols: &Symbols) -> Vec<(Choice, f32)> {
+    let copy = |token: usize| (1.0 - row.p_gen) * row.attention[token];
+    let generate = |choice: Choice| Some((choice, row.p_gen * row.vocabulary[symbols.output(choice)?]));
+    if let Some(Choice::First(first)) = progress.last {
+        return source.ends(first).map(|token| (Choice::Last(token), copy(token))).collect();
+    }
+    let mut options = Vec::new();
+    for symbol in progress.cursor.allowed() {
+        match symbol {
+            Symbol::Form(form) => options.extend(generate(Choice::Form(form))),
+            Symbol::Close => options.extend(generate(Choice::Close)),
+            Symbol::Text => options.extend(source.starts().map(|token| (Choice::First(token), copy(token)))),
+            Symbol::Number => {
+                let generated = symbols.numbers().iter().map(|&(number, at)| (number, row.p_gen * row.vocabulary[at]));
+                let mut numbers: BTreeMap<u32, f32> = generated.collect();
+                source.numbers().for_each(|(token, number)| *numbers.entry(number).or_default() += copy(token));
+                options.extend(numbers.into_iter().map(|(number, p)| (Choice::Number(number), p)));
+            }
+        }
+    }
+    options
+}
+
+fn read(done: &Hypothesis, rows: &[Row], source: &Source, symbols: &Symbols) -> Option<Reading> {
+    let (mut tokens, mut steps, mut first) = (Vec::new(), Vec::new(), 0);
+    for &(choice, row) in &done.choices {
+        let row = &rows[row];
+        let (label, token, copied) = match choice {
+            Choice::Form(form) => (grammar().forms[form].name.clone(), Some(Token::Form(form)), None),
+            Choice::Close => (")".to_owned(), Some(Token::Close), None),
+            Choice::Number(number) => {
+                let generated = symbols.output(choice).map_or(0.0, |at| row.p_gen * row.vocabulary[at]);
+                let typed = source.numbers().filter(|&(_, typed)| typed == number);
+                let copied = (1.0 - row.p_gen) * typed.map(|(token, _)| row.attention[token]).sum::<f32>();
+                (number.to_string(), Some(Token::Number(number)), (copied > generated).then(|| number.to_string()))
+            }
+            Choice::First(token) => {
+                first = token;
+                (format!("\"{}", source.cut(token, token)), None, None)
+            }
+            Choice::Last(token) => {
+                let text = source.cut(first, token).to_owned();
+                (format!("{}\"", source.cut(token, token)), Some(Token::Text(text.clone())), Some(text))
+            }
+        };
+        tokens.extend(token);
+        steps.push(Step { token: label, p_gen: row.p_gen, attention: row.attention.clone(), copied });
+    }
+    Some(Reading { program: assemble(&tokens)?, confidence: done.log_probability.exp(), steps })
+}
