@@ -4,5 +4,6 @@ mod execute;
 mod language;
 mod neural;
 mod parser;
+mod store;
 mod training;
 mod world;

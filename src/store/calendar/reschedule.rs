@@ -1,0 +1,182 @@
+//! Writes recurrence rules, and moves a whole series together with its exceptions.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result, ensure};
+use jiff::civil::{Date, DateTime, Time, Weekday};
+use jiff::tz::TimeZone;
+
+use super::edit::{length_of, set_start_and_length};
+use super::moment::{Clock, Length, Moment, days, days_between};
+use super::rule::{MAX_OCCURRENCES, Parts, Rule, parse_weekday, weekday_code};
+use super::series::Series;
+use crate::store::content::{Component, Property};
+use crate::world::{Event, Frequency, Repeat};
+
+const TOO_INTRICATE: &str = "that series repeats in a way that is too intricate to move as a whole";
+
+/// The RRULE for `repeat`. Advances `start` to the first day that it allows, since a start is always an occurrence.
+pub fn new_rule(repeat: &Repeat, start: &mut Moment) -> Result<Property> {
+    let mut parts = Parts::default();
+    let frequency = match repeat.frequency {
+        Frequency::Daily => "DAILY",
+        Frequency::Weekly => "WEEKLY",
+        Frequency::Monthly => "MONTHLY",
+        Frequency::Yearly => "YEARLY",
+    };
+    parts.set("FREQ", frequency);
+    if repeat.interval > 1 {
+        parts.set("INTERVAL", repeat.interval);
+    }
+    if !repeat.weekdays.is_empty() {
+        parts.set("BYDAY", repeat.weekdays.iter().map(|day| weekday_code(*day)).collect::<Vec<_>>().join(","));
+        while !repeat.weekdays.contains(&start.wall.weekday()) {
+            start.wall = start.wall.tomorrow()?;
+        }
+    }
+    match (repeat.count, repeat.until) {
+        (Some(count), _) => parts.set("COUNT", count.max(1)),
+        (None, Some(last)) => parts.set("UNTIL", start.clock.until(last.at(23, 59, 59, 0))?),
+        (None, None) => {}
+    }
+    Ok(Property::new("RRULE", &[], &parts.text()))
+}
+
+/// How one occurrence was moved, in a form that applies to all.
+pub struct Move {
+    clock: Clock,
+    local: TimeZone,
+    days: i64,
+    time: Option<Time>,
+    length: Option<Length>,
+}
+
+impl Move {
+    pub fn new(old_clock: &Clock, clock: Clock, before: &Event, after: &Event) -> Self {
+        let (from, to) = (old_clock.reading(&before.start), clock.reading(&after.start));
+        Self {
+            days: days_between(from.date(), to.date()),
+            time: (from.time() != to.time() || *old_clock != clock).then_some(to.time()),
+            length: Some(length_of(after)).filter(|length| *length != length_of(before)),
+            local: after.start.time_zone().clone(),
+            clock,
+        }
+    }
+
+    fn shift(&self, wall: DateTime) -> DateTime {
+        wall.date().saturating_add(days(self.days)).to_datetime(self.time.unwrap_or(wall.time()))
+    }
+
+    /// Rewrites the events that `series` was read from, and returns the overrides that a new `repeat` has no place for.
+    pub fn apply(&self, series: &Series, events: &mut [Component], repeat: Option<&Repeat>) -> Result<Vec<DateTime>> {
+        let master = series.master.as_ref().context("only some occurrences of that series are in this calendar")?;
+        let event = &mut events[master.index];
+        let mut start = Moment { wall: self.shift(series.anchor.wall), clock: self.clock.clone() };
+        let mut renamed = BTreeMap::new();
+        let mut replacement = None;
+        if let Some(repeat) = repeat {
+            let rule = new_rule(repeat, &mut start)?;
+            replacement = Some(Rule::parse(&rule.value, &start)?);
+            event.set(rule);
+        } else if event.get("RRULE").is_some() {
+            renamed = self.move_rule(series, event, &start)?;
+        }
+        let new_due = |due: &DateTime| renamed.get(due).copied().unwrap_or_else(|| self.shift(*due));
+        set_start_and_length(event, &start, self.length.unwrap_or(master.length), &self.local)?;
+        event.replace("EXDATE", series.excluded.iter().map(|due| self.clock.property("EXDATE", new_due(due))));
+        event.replace("RDATE", series.added.keys().map(|due| self.clock.property("RDATE", new_due(due))));
+
+        let mut lost = Vec::new();
+        for (due, entry) in &series.overrides {
+            ensure!(!entry.governs_later, TOO_INTRICATE);
+            let (event, now_due) = (&mut events[entry.index], new_due(due));
+            event.set(self.clock.property("RECURRENCE-ID", now_due));
+            if replacement.as_ref().is_some_and(|rule| rule.between(now_due, now_due).next().is_none()) {
+                lost.push(*due);
+            }
+            // An occurrence that alone is all day, or alone is not, stays as it is.
+            if (entry.start.clock == Clock::Date) == (series.anchor.clock == Clock::Date) {
+                let own = entry.start.in_series(&series.anchor);
+                let start =
+                    Moment { wall: if own == *due { now_due } else { self.shift(own) }, clock: self.clock.clone() };
+                set_start_and_length(event, &start, self.length.unwrap_or(entry.length), &self.local)?;
+            }
+        }
+        Ok(lost)
+    }
+
+    /// Fits the rule to the new `start`, and returns what each occurrence up to the last exception has become.
+    fn move_rule(
+        &self,
+        series: &Series,
+        event: &mut Component,
+        start: &Moment,
+    ) -> Result<BTreeMap<DateTime, DateTime>> {
+        let [old] = series.rules.as_slice() else { anyhow::bail!(TOO_INTRICATE) };
+        let mut parts = Parts::parse(&event.text("RRULE"));
+        ensure!(event.get("EXRULE").is_none(), TOO_INTRICATE);
+        if self.days != 0 {
+            self.move_days(&mut parts, start.wall.date())?;
+        }
+        if let Some(time) = self.time {
+            ensure!(!matches!(parts.get("FREQ"), Some("HOURLY" | "MINUTELY")), TOO_INTRICATE);
+            replace_single(&mut parts, "BYHOUR", time.hour())?;
+            replace_single(&mut parts, "BYMINUTE", time.minute())?;
+        }
+        let mut new = Rule::parse(&parts.text(), start)?;
+        new.end = DateTime::MAX;
+
+        // The nth occurrence stays the nth: the day after a second Tuesday is not always a second Wednesday.
+        let has_end = parts.get("UNTIL").is_some();
+        let exceptions = series.excluded.iter().chain(series.overrides.keys());
+        let horizon = if has_end { old.end } else { exceptions.max().copied().unwrap_or(series.anchor.wall) };
+        let pairs = old.between(series.anchor.wall, horizon).zip(new.between(start.wall, DateTime::MAX));
+        let renamed: BTreeMap<_, _> = pairs.take(MAX_OCCURRENCES).collect();
+        if has_end {
+            parts.set("UNTIL", self.clock.until(renamed.values().next_back().copied().unwrap_or(start.wall))?);
+        }
+        event.set(Property::new("RRULE", &[], &parts.text()));
+        Ok(renamed)
+    }
+
+    fn move_days(&self, parts: &mut Parts, start: Date) -> Result<()> {
+        ensure!(parts.get("BYYEARDAY").or(parts.get("BYWEEKNO")).is_none(), TOO_INTRICATE);
+        let weekdays = parts.list("BYDAY").map(parse_weekday).collect::<Result<Vec<_>>>()?;
+        let turned = |day: Weekday| weekday_code(day.wrapping_add(self.days));
+        let is_last = start.day() + 7 > start.days_in_month();
+        let nth = |old: i16| if old < 0 && is_last { -1 } else { (start.day() + 6) / 7 };
+        let position = parts.get("BYSETPOS").map(str::parse::<i16>);
+        match (weekdays.as_slice(), position) {
+            ([], None) => {}
+            ([(0, _)], Some(Ok(old))) => {
+                parts.set("BYDAY", weekday_code(start.weekday()));
+                parts.set("BYSETPOS", nth(old));
+            }
+            (all, None) if all.iter().all(|(ordinal, _)| *ordinal == 0) => {
+                parts.set("BYDAY", all.iter().map(|(_, day)| turned(*day)).collect::<Vec<_>>().join(","));
+                if all.len() > 1 && parts.get("INTERVAL").is_some_and(|interval| interval != "1") {
+                    // The days must stay in the same week as each other.
+                    parts.set("WKST", turned(parse_weekday(parts.get("WKST").unwrap_or("MO"))?.1));
+                }
+            }
+            ([(old, _)], None) if parts.get("FREQ") == Some("MONTHLY") || parts.get("BYMONTH").is_some() => {
+                parts.set("BYDAY", format!("{}{}", nth(*old), weekday_code(start.weekday())));
+            }
+            _ => anyhow::bail!(TOO_INTRICATE),
+        }
+        if parts.get("FREQ") == Some("YEARLY") {
+            replace_single(parts, "BYMONTH", start.month())?;
+        }
+        replace_single(parts, "BYMONTHDAY", start.day())
+    }
+}
+
+/// Where a rule spells out what its start already says, that has to move with the start.
+fn replace_single(parts: &mut Parts, name: &str, value: i8) -> Result<()> {
+    let count = parts.list(name).count();
+    ensure!(count <= 1, TOO_INTRICATE);
+    if count == 1 {
+        parts.set(name, value);
+    }
+    Ok(())
+}

@@ -1,0 +1,229 @@
+//! All that a file says about one UID, and the occurrences that follow from it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::{Context, Result};
+use jiff::civil::DateTime;
+use jiff::tz::TimeZone;
+use jiff::{SignedDuration, Timestamp, ZonedDateTime};
+
+use super::moment::{Clock, Length, Moment, days};
+use super::rule::{MAX_OCCURRENCES, Rule};
+use super::zone::Zones;
+use crate::store::content::{Component, Property};
+use crate::store::text;
+use crate::world::{Address, Event};
+
+/// One VEVENT.
+#[derive(Debug, Clone)]
+pub struct Entry {
+    /// Its place among the components that the series was read from.
+    pub index: usize,
+    pub start: Moment,
+    pub length: Length,
+    /// An override with RANGE=THISANDFUTURE.
+    pub governs_later: bool,
+    title: String,
+    location: String,
+    attendees: Vec<Address>,
+    cancelled: bool,
+}
+
+/// Occurrences are known by when they were first due, on the wall clock of `anchor`.
+#[derive(Debug, Clone)]
+pub struct Series {
+    pub uid: String,
+    pub(super) anchor: Moment,
+    /// Missing when the user was invited to some occurrences only.
+    pub(super) master: Option<Entry>,
+    pub(super) overrides: BTreeMap<DateTime, Entry>,
+    pub(super) rules: Vec<Rule>,
+    pub(super) added: BTreeMap<DateTime, Option<Length>>,
+    pub(super) excluded: BTreeSet<DateTime>,
+    excluding_rules: Vec<Rule>,
+}
+
+fn moment(event: &Component, name: &str, zones: &Zones) -> Result<Option<Moment>> {
+    let property = event.get(name).filter(|property| !property.value.is_empty());
+    property.map(|property| Moment::read(property, &property.value, zones)).transpose()
+}
+
+pub fn participant(property: &Property) -> Option<Address> {
+    let value = property.text();
+    let emails = [text::without_scheme(&value, "mailto:"), property.param("EMAIL").unwrap_or_default()];
+    let email = text::clean_line(emails.into_iter().find(|email| email.contains('@'))?);
+    let name = text::clean_line(property.param("CN").filter(|name| *name != email).unwrap_or_default());
+    (!property.is_marked("ROOM") && !property.is_marked("RESOURCE")).then_some(Address { name, email })
+}
+
+impl Entry {
+    fn read(index: usize, event: &Component, zones: &Zones, user: &str) -> Result<Self> {
+        let start = moment(event, "DTSTART", zones)?.or(moment(event, "RECURRENCE-ID", zones)?);
+        let start = start.context("it has no DTSTART")?;
+        let mut length = match (moment(event, "DTEND", zones)?, event.get("DURATION")) {
+            (Some(end), _) => Length::between(&start, &end)?,
+            (None, Some(duration)) => Length::parse(&duration.value)?,
+            (None, None) => Length::default(),
+        };
+        if start.clock == Clock::Date {
+            length = Length { days: (length.roughly().as_hours() / 24).max(1), ..Length::default() };
+        }
+        let mut attendees = Vec::<Address>::new();
+        for one in event.all("ORGANIZER").chain(event.all("ATTENDEE")).filter_map(participant) {
+            let is_same = |email: &str| email.eq_ignore_ascii_case(&one.email);
+            if !is_same(user) && !attendees.iter().any(|known| is_same(&known.email)) {
+                attendees.push(one);
+            }
+        }
+        Ok(Self {
+            index,
+            start,
+            length,
+            governs_later: event.get("RECURRENCE-ID").is_some_and(|id| id.is_marked("THISANDFUTURE")),
+            title: event.text("SUMMARY"),
+            location: event.text("LOCATION"),
+            attendees,
+            cancelled: event.text("STATUS").eq_ignore_ascii_case("CANCELLED"),
+        })
+    }
+}
+
+impl Series {
+    /// A rule or an exception that can't be read adds to `faults`, and the event is kept without it.
+    pub(super) fn read(
+        uid: String,
+        events: &[&Component],
+        zones: &Zones,
+        user: &str,
+        faults: &mut Vec<String>,
+    ) -> Result<Self> {
+        // Of two versions of the same thing, the later one is read last and wins.
+        let mut versions: Vec<_> = events.iter().copied().enumerate().collect();
+        versions.sort_by_cached_key(|(_, event)| (event.text("SEQUENCE").parse().unwrap_or(0), event.text("DTSTAMP")));
+        let (mut master, mut overrides) = (None, Vec::new());
+        for (index, event) in versions {
+            let entry = Entry::read(index, event, zones, user)?;
+            match moment(event, "RECURRENCE-ID", zones)? {
+                Some(due) => overrides.push((due, entry)),
+                None => master = Some(entry),
+            }
+        }
+        let anchor = master.as_ref().map(|master| &master.start).or(overrides.first().map(|(due, _)| due));
+        let anchor = anchor.context("it has no events")?.clone();
+        let source = master.as_ref().map(|master| events[master.index]);
+        let mut series = Self {
+            uid,
+            overrides: overrides.into_iter().map(|(due, entry)| (due.in_series(&anchor), entry)).collect(),
+            anchor,
+            master,
+            rules: Vec::new(),
+            added: BTreeMap::new(),
+            excluded: BTreeSet::new(),
+            excluding_rules: Vec::new(),
+        };
+        if let Some(event) = source {
+            for property in event.properties.iter().filter(|property| !property.value.is_empty()) {
+                if let Err(error) = series.read_recurrence(property, zones) {
+                    faults.push(format!("ignored the {} of \"{}\": {error:#}", property.name, event.text("SUMMARY")));
+                }
+            }
+        }
+        Ok(series)
+    }
+
+    fn read_recurrence(&mut self, property: &Property, zones: &Zones) -> Result<()> {
+        let items = property.value.split(',').filter(|item| !item.trim().is_empty());
+        match property.name.as_str() {
+            "RRULE" => self.rules.push(Rule::parse(&property.value, &self.anchor)?),
+            "EXRULE" => self.excluding_rules.push(Rule::parse(&property.value, &self.anchor)?),
+            "EXDATE" => {
+                for item in items {
+                    self.excluded.insert(Moment::read(property, item, zones)?.in_series(&self.anchor));
+                }
+            }
+            "RDATE" => {
+                for item in items {
+                    let (start, end) = item.split_once('/').unwrap_or((item, ""));
+                    let start = Moment::read(property, start, zones)?;
+                    let length = match end {
+                        "" => None,
+                        _ if end.contains(['P', 'p']) => Some(Length::parse(end)?),
+                        _ => Some(Length::between(&start, &Moment::read(property, end, zones)?)?),
+                    };
+                    self.added.insert(start.in_series(&self.anchor), length);
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    pub(super) fn repeats(&self) -> bool {
+        !(self.rules.is_empty() && self.added.is_empty() && self.overrides.is_empty())
+    }
+
+    /// When occurrences are due in `from..=to`, whether or not they are overridden.
+    pub(super) fn due(&self, from: DateTime, to: DateTime) -> Vec<DateTime> {
+        let listed = self.added.keys().chain([&self.anchor.wall]).filter(|time| (from..=to).contains(*time));
+        let mut due: Vec<_> = listed.copied().collect();
+        due.extend(self.rules.iter().flat_map(|rule| rule.between(from, to)).take(MAX_OCCURRENCES));
+        due.sort();
+        due.dedup();
+        let is_ruled_out = |time| self.excluding_rules.iter().any(|rule| rule.between(time, time).next().is_some());
+        due.retain(|time| !self.excluded.contains(time) && !is_ruled_out(*time));
+        due
+    }
+
+    /// The key of the occurrence that an `Event` names, if it still takes place.
+    pub(super) fn find(&self, occurrence: Timestamp, local: &TimeZone) -> Option<DateTime> {
+        let zone = self.anchor.clock.zone(local);
+        let wall = zone.to_datetime(occurrence);
+        // A time that the clock skips does not convert back to itself.
+        let nearby = self.due(wall.saturating_sub(SignedDuration::from_hours(2)), wall);
+        let mut candidates = self.overrides.keys().copied().chain(nearby);
+        candidates.find(|due| zone.to_timestamp(*due).is_ok_and(|time| time == occurrence))
+    }
+
+    /// Adds each occurrence that overlaps `from..to`.
+    pub fn expand(&self, from: &ZonedDateTime, to: &ZonedDateTime, events: &mut Vec<Event>) {
+        if self.master.as_ref().is_some_and(|master| master.cancelled) {
+            return;
+        }
+        let (local, window) = (from.time_zone(), from.timestamp()..to.timestamp());
+        let series_zone = self.anchor.clock.zone(local);
+        let mut add = |entry: &Entry, due: DateTime, span: Option<(Timestamp, Timestamp)>| {
+            let Some((start, end)) = span else { return };
+            if !entry.cancelled && start < window.end && (end > window.start || start == window.start) {
+                events.push(Event {
+                    id: self.uid.clone(),
+                    occurrence: self.repeats().then(|| series_zone.to_timestamp(due).ok()).flatten(),
+                    title: entry.title.clone(),
+                    start: start.to_zoned_datetime(local.clone()),
+                    end: end.to_zoned_datetime(local.clone()),
+                    all_day: entry.start.clock == Clock::Date,
+                    location: entry.location.clone(),
+                    attendees: entry.attendees.clone(),
+                });
+            }
+        };
+        for (due, entry) in self.overrides.iter().filter(|(due, _)| !self.excluded.contains(due)) {
+            add(entry, *due, entry.length.span(entry.start.wall, entry.start.clock.zone(local)));
+        }
+        let Some(master) = &self.master else { return };
+        let later = self.overrides.iter().filter(|(_, entry)| entry.governs_later);
+        let later = later.map(|(due, entry)| (*due, due.duration_until(entry.start.in_series(&self.anchor)), entry));
+        let mut stretches = std::iter::once((DateTime::MIN, SignedDuration::ZERO, master)).chain(later).peekable();
+        while let Some((first, shift, entry)) = stretches.next() {
+            let last = stretches.peek().map_or(DateTime::MAX, |next| next.0);
+            let longest =
+                self.added.values().flatten().fold(entry.length.roughly(), |most, one| most.max(one.roughly()));
+            // Two days cover any difference between the series' clock and the user's.
+            let earliest = from.datetime().saturating_sub(longest + shift + days(2)).max(first);
+            let latest = to.datetime().saturating_add(days(2) - shift).min(last);
+            for due in self.due(earliest, latest).into_iter().filter(|due| !self.overrides.contains_key(due)) {
+                let length = self.added.get(&due).copied().flatten().unwrap_or(entry.length);
+                add(entry, due, length.span(due.saturating_add(shift), series_zone));
+            }
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! File operations that leave every file whole, and the lock on a home.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::text;
+
+pub const LOCK: &str = ".lock";
+pub const MAX_FILE_BYTES: u64 = 100 << 20;
+const LOCK_PATIENCE: Duration = Duration::from_secs(5);
+
+/// Keeps other instances from changing the home until the file is dropped, or the process dies.
+pub fn lock(home: &Path) -> Result<File> {
+    let path = home.join(LOCK);
+    let failed = || format!("can't lock {}", path.display());
+    let file = File::options().create(true).append(true).open(&path).with_context(failed)?;
+    let began = Instant::now();
+    loop {
+        match file.try_lock() {
+            Ok(()) => return Ok(file),
+            Err(TryLockError::Error(error)) => return Err(error).with_context(failed),
+            Err(TryLockError::WouldBlock) if began.elapsed() > LOCK_PATIENCE => {
+                bail!("another attendant is busy changing {}", home.display());
+            }
+            Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(2)),
+        }
+    }
+}
+
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    let metadata = fs::metadata(path)?;
+    ensure!(metadata.is_file(), "it is not a plain file");
+    ensure!(metadata.len() <= MAX_FILE_BYTES, "it is larger than {} MB", MAX_FILE_BYTES >> 20);
+    Ok(fs::read(path)?)
+}
+
+pub fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>> {
+    path.exists().then(|| read(path)).transpose().with_context(|| format!("can't read {}", path.display()))
+}
+
+/// The entries of a folder that are not hidden. A missing folder has none.
+pub fn list(folder: &Path) -> Result<Vec<PathBuf>> {
+    let entries = match fs::read_dir(folder) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
+        entries => entries.with_context(|| format!("can't read {}", folder.display()))?,
+    };
+    let visible = entries.flatten().filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+    Ok(visible.map(|entry| entry.path()).collect())
+}
+
+/// Creates a folder, and those above it, for the user alone.
+pub fn create_folder(folder: &Path) -> Result<()> {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(folder).with_context(|| format!("can't create {}", folder.display()))
+}
+
+/// Creates the folder that `path` goes in, a whole Maildir if it is one, and returns where to put a file meanwhile.
+pub fn make_room(path: &Path) -> Result<PathBuf> {
+    let folder = path.parent().unwrap_or(path);
+    if folder.ends_with("cur") || folder.ends_with("new") {
+        ["cur", "new", "tmp"].iter().try_for_each(|name| create_folder(&folder.with_file_name(name)))?;
+        return Ok(folder.with_file_name("tmp"));
+    }
+    create_folder(folder)?;
+    Ok(folder.to_owned())
+}
+
+/// Readers see the old file or the new one, never a part. A replaced file keeps its permissions and its links.
+pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    let attempt = || -> Result<()> {
+        let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+        let mut file = tempfile::NamedTempFile::new_in(make_room(&target)?)?;
+        if let Ok(old) = fs::metadata(&target) {
+            ensure!(!old.permissions().readonly(), "it is read-only");
+            file.as_file().set_permissions(old.permissions())?;
+        }
+        file.write_all(bytes)?;
+        file.as_file().sync_data()?;
+        file.persist(&target).map_err(|failure| failure.error)?;
+        Ok(())
+    };
+    attempt().with_context(|| format!("can't write {}", path.display()))
+}
+
+/// Never replaces a file.
+pub fn rename(from: &Path, to: &Path) -> Result<()> {
+    make_room(to)?;
+    ensure!(!to.exists(), "{} is in the way", to.display());
+    fs::rename(from, to).with_context(|| format!("can't move {} to {}", from.display(), to.display()))
+}
+
+pub fn remove(path: &Path) -> Result<()> {
+    fs::remove_file(path).with_context(|| format!("can't remove {}", path.display()))
+}
+
+/// An unused path in `folder` for the item with this id, which is the file's name only if it is a harmless one.
+pub fn unused_path(folder: &Path, id: &str, extension: &str) -> PathBuf {
+    let is_harmless = id.len() <= 120
+        && id.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && id.chars().all(|c| c.is_ascii_alphanumeric() || "-_.@".contains(c));
+    let named = |stem: &str| folder.join(format!("{stem}.{extension}"));
+    is_harmless.then(|| named(id)).filter(|path| !path.exists()).unwrap_or_else(|| named(&text::random_id()))
+}

@@ -1,0 +1,222 @@
+//! Fills an empty home with a few weeks of an invented life. The content is in the TOML files beside this one.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use jiff::civil::{Date, Time, Weekday};
+use jiff::{SignedDuration, ToSpan, ZonedDateTime};
+use serde::Deserialize;
+
+use super::mail::{self, Attachment, Flags, Maildir};
+use super::{CALENDAR, CONTACTS, MAIL, calendar, config, contacts, disk};
+use crate::world::{Address, Event, Folder, Frequency, Message, Person, Repeat};
+
+/// Present while the home is being filled, so that a fill that is broken off is done again.
+const UNFINISHED: &str = ".filling";
+const CONTENT: &str = concat!(include_str!("people.toml"), include_str!("events.toml"), include_str!("messages.toml"));
+
+pub fn fill_if_empty(home: &Path, now: &ZonedDateTime) -> Result<()> {
+    let is_ready = || home.join(config::FILE).exists();
+    if is_ready() {
+        return Ok(());
+    }
+    disk::create_folder(home)?;
+    let entries = fs::read_dir(home).with_context(|| format!("can't read {}", home.display()))?;
+    let is_empty =
+        entries.flatten().all(|entry| [disk::LOCK, ".DS_Store"].iter().any(|name| entry.file_name() == *name));
+    ensure!(
+        is_empty || home.join(UNFINISHED).exists() || is_ready(),
+        "{} has files but no {}; add one, or choose an empty folder to get the mock data",
+        home.display(),
+        config::FILE
+    );
+    let _lock = disk::lock(home)?;
+    if is_ready() {
+        return Ok(());
+    }
+    disk::write(&home.join(UNFINISHED), b"")?;
+    for (path, bytes) in toml::from_str::<Mock>(CONTENT)?.files(home, now)? {
+        // Waiting for the disk after each of a hundred files would be felt, and nobody reads them before the config.
+        disk::make_room(&path)?;
+        fs::write(&path, bytes).with_context(|| format!("can't write {}", path.display()))?;
+    }
+    disk::write(&home.join(config::FILE), include_bytes!("config.toml"))?;
+    disk::remove(&home.join(UNFINISHED))
+}
+
+#[derive(Deserialize)]
+struct Mock {
+    person: Vec<MockPerson>,
+    event: Vec<MockEvent>,
+    message: Vec<MockMessage>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct MockPerson {
+    id: String,
+    name: String,
+    email: String,
+    phone: String,
+    nicknames: Vec<String>,
+    manager: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct MockEvent {
+    title: String,
+    day: String,
+    at: Option<Time>,
+    minutes: i64,
+    days: i64,
+    place: String,
+    with: Vec<String>,
+    every: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct MockMessage {
+    id: String,
+    answers: Option<String>,
+    from: String,
+    to: Vec<String>,
+    cc: Vec<String>,
+    day: String,
+    at: Option<Time>,
+    minutes_ago: i64,
+    subject: String,
+    body: String,
+    attachment: Option<(String, String)>,
+    unread: bool,
+    flagged: bool,
+    archived: bool,
+}
+
+impl Mock {
+    /// Names depend on the content alone, so that a second fill overwrites the first.
+    fn files(&self, home: &Path, now: &ZonedDateTime) -> Result<Vec<(PathBuf, Vec<u8>)>> {
+        let mut files = Vec::new();
+        for one in &self.person {
+            let person = Person {
+                id: one.id.clone(),
+                name: one.name.clone(),
+                emails: vec![one.email.clone()],
+                nicknames: one.nicknames.clone(),
+                phones: vec![one.phone.clone()],
+                manager: one.manager.as_ref().map(|id| self.address(id)).transpose()?.map(|manager| manager.name),
+            };
+            files.push((home.join(CONTACTS).join(format!("{}.vcf", one.id)), contacts::new_card(&person)?.to_bytes()));
+        }
+        for one in &self.event {
+            let (event, repeat) = (self.event(one, now)?, one.every.as_deref().map(repeat).transpose()?);
+            files.push((
+                home.join(CALENDAR).join(format!("{}.ics", event.id)),
+                calendar::new_event(&event, repeat.as_ref())?,
+            ));
+        }
+        let maildir = Maildir::new(home.join(MAIL));
+        for one in &self.message {
+            let message = self.message(one, now)?;
+            let attached = one.attachment.clone().map(|(name, text)| Attachment {
+                name,
+                kind: "text/csv".into(),
+                bytes: text.into(),
+            });
+            let path = maildir.path(
+                message.folder,
+                &format!("{}.mock", one.id),
+                &Flags::default().marked(one.unread, one.flagged),
+            );
+            files.push((path, mail::write(&message, attached.into_iter().collect(), now.time_zone())?));
+        }
+        Ok(files)
+    }
+
+    /// Someone's id, or `Name <address>` for a stranger.
+    fn address(&self, who: &str) -> Result<Address> {
+        let known = self.person.iter().find(|person| person.id == who).map(|person| (&*person.name, &*person.email));
+        let (name, email) =
+            known.or_else(|| who.strip_suffix('>')?.split_once(" <")).with_context(|| format!("who is {who}?"))?;
+        Ok(Address { name: name.to_owned(), email: email.to_owned() })
+    }
+
+    fn addresses(&self, list: &[String]) -> Result<Vec<Address>> {
+        list.iter().map(|who| self.address(who)).collect()
+    }
+
+    fn event(&self, one: &MockEvent, now: &ZonedDateTime) -> Result<Event> {
+        let start = moment(&one.day, one.at.unwrap_or_default(), now)?;
+        Ok(Event {
+            id: one.title.to_lowercase().replace('\'', "").replace(|c: char| !c.is_ascii_alphanumeric(), "-"),
+            occurrence: None,
+            title: one.title.clone(),
+            end: start.checked_add(one.days.days().minutes(one.minutes))?,
+            start,
+            all_day: one.at.is_none(),
+            location: one.place.clone(),
+            attendees: self.addresses(&one.with)?,
+        })
+    }
+
+    fn message(&self, one: &MockMessage, now: &ZonedDateTime) -> Result<Message> {
+        let parent = |child: &MockMessage| self.message.iter().find(|other| Some(&other.id) == child.answers.as_ref());
+        let thread: Vec<_> = std::iter::successors(parent(one), |child| parent(child)).collect();
+        let message_id = |message: &MockMessage| format!("{}@mock.example.com", message.id);
+        Ok(Message {
+            id: message_id(one),
+            folder: match one.from.as_str() {
+                "sam" => Folder::Sent,
+                _ if one.archived => Folder::Archive,
+                _ => Folder::Inbox,
+            },
+            from: self.address(&one.from)?,
+            to: if one.to.is_empty() { vec![self.address("sam")?] } else { self.addresses(&one.to)? },
+            cc: self.addresses(&one.cc)?,
+            reply_to: Vec::new(),
+            references: thread.iter().rev().map(|earlier| message_id(earlier)).collect(),
+            subject: thread.last().map_or_else(|| one.subject.clone(), |first| format!("Re: {}", first.subject)),
+            date: match one.at {
+                Some(time) => moment(&one.day, time, now)?.timestamp(),
+                None => now.timestamp().checked_sub(SignedDuration::from_mins(one.minutes_ago))?,
+            },
+            text: one.body.trim().to_owned(),
+            attachments: Vec::new(),
+            unread: one.unread,
+            flagged: one.flagged,
+        })
+    }
+}
+
+/// The days that a word stands for: a weekday's name, `workday` or `day`.
+fn weekdays(word: &str) -> Result<Vec<Weekday>> {
+    match word {
+        "day" => Ok(Weekday::Monday.cycle_forward().take(7).collect()),
+        "workday" => Ok(Weekday::Monday.cycle_forward().take(5).collect()),
+        _ => Ok(vec![config::weekday(word).with_context(|| format!("{word} is not a day"))?]),
+    }
+}
+
+/// `workday 0` is the first from today on, `saturday 1` the second, and `friday -1` the last before today.
+fn moment(day: &str, time: Time, now: &ZonedDateTime) -> Result<ZonedDateTime> {
+    let (word, number) = day.split_once(' ').with_context(|| format!("{day} has no number"))?;
+    let (wanted, number) = (weekdays(word)?, number.parse::<i32>()?);
+    let (first, step, skipped) =
+        if number < 0 { (now.date().yesterday()?, -1, -number - 1) } else { (now.date(), 1, number) };
+    let date: Option<Date> =
+        first.series(step.days()).filter(|date| wanted.contains(&date.weekday())).nth(skipped as usize);
+    Ok(date.context("the clock is out of range")?.to_datetime(time).to_zoned_datetime(now.time_zone().clone())?)
+}
+
+fn repeat(every: &str) -> Result<Repeat> {
+    let (frequency, interval, weekdays) = match every {
+        "week" => (Frequency::Weekly, 1, Vec::new()),
+        "fortnight" => (Frequency::Weekly, 2, Vec::new()),
+        "month" => (Frequency::Monthly, 1, Vec::new()),
+        "year" => (Frequency::Yearly, 1, Vec::new()),
+        days => (Frequency::Weekly, 1, weekdays(days)?),
+    };
+    Ok(Repeat { frequency, interval, weekdays, count: None, until: None })
+}
