@@ -133,7 +133,7 @@ impl Moment {
             // Outlook names a day by its midnight in the organiser's zone, converted to UTC.
             (Clock::Utc, Clock::Date) => self.wall.saturating_add(SignedDuration::from_hours(12)).start_of_day(),
             (_, Clock::Date) => self.wall.start_of_day(),
-            (ours, theirs) if ours.is_local() || theirs.is_local() => self.wall,
+            (ours, theirs) if ours == theirs || ours.is_local() || theirs.is_local() => self.wall,
             (_, theirs) => {
                 self.timestamp(&TimeZone::UTC).map_or(self.wall, |time| theirs.zone(&TimeZone::UTC).to_datetime(time))
             }

@@ -30,7 +30,11 @@ fn parse(bytes: &[u8]) -> Result<mail_parser::Message<'_>> {
 
 /// As an unread message in the inbox. `arrived` stands in for a missing date.
 pub fn read(bytes: &[u8], arrived: impl FnOnce() -> Timestamp) -> Result<Message> {
-    let bytes = text::normalise(bytes);
+    let mut bytes = text::normalise(bytes);
+    if !bytes.ends_with(b"\n") {
+        // The parser drops a last header that has no line end.
+        bytes.to_mut().push(b'\n');
+    }
     let mail = parse(&bytes)?;
     let mended = repair::headers(&mail, &bytes);
     let mended = mended.as_deref().and_then(|headers| MessageParser::default().parse_headers(headers));

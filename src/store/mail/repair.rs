@@ -54,9 +54,7 @@ fn join_encoded_words(mut rest: &str) -> String {
             content.extend(more);
             rest = after;
         }
-        let escaped: String =
-            text::decode(&content, Some(charset)).bytes().map(|byte| format!("={byte:02X}")).collect();
-        joined += &format!("=?utf-8?Q?{escaped}?=");
+        joined += &encode_word(&text::decode(&content, Some(charset)));
     }
     joined + rest
 }
@@ -72,4 +70,8 @@ fn encoded_word(text: &str) -> Option<(&str, Vec<u8>, &str)> {
         _ => return None,
     };
     Some((charset.split('*').next()?, content, rest.get(stream.offset()..)?))
+}
+
+pub fn encode_word(text: &str) -> String {
+    format!("=?utf-8?Q?{}?=", text.bytes().map(|byte| format!("={byte:02X}")).collect::<String>())
 }

@@ -6,6 +6,7 @@ use mail_builder::MessageBuilder;
 use mail_builder::headers::address::Address as Mailbox;
 use mail_builder::headers::raw::Raw;
 
+use super::repair;
 use crate::store::text;
 use crate::world::{Address, Message};
 
@@ -32,11 +33,23 @@ pub fn write(message: &Message, attachments: Vec<Attachment>, zone: &TimeZone) -
         let thread: Vec<_> = message.references.iter().map(|id| message_id(id)).collect();
         mail = mail.in_reply_to(message_id(parent)).references(thread);
     }
-    mail = mail.subject(text::clean_line(&message.subject)).text_body(text::clean(&message.text) + "\n");
+    let subject = text::clean_line(&message.subject);
+    // What only looks like an encoded word must be encoded itself, or recipients would see something else.
+    mail = if subject.contains("=?") {
+        mail.header("Subject", Raw::new(encoded(&subject)))
+    } else {
+        mail.subject(subject)
+    };
+    mail = mail.text_body(text::clean(&message.text) + "\n");
     for Attachment { name, kind, bytes } in attachments {
         mail = mail.attachment(kind, name, bytes);
     }
     Ok(mail.write_to_string()?.replace("\r\n", "\n").into_bytes())
+}
+
+fn encoded(text: &str) -> String {
+    let chars: Vec<_> = text.chars().collect();
+    chars.chunks(5).map(|chunk| repair::encode_word(&String::from_iter(chunk))).collect::<Vec<_>>().join(" ")
 }
 
 fn message_id(id: &str) -> String {

@@ -1,6 +1,12 @@
 //! Tests of the store through its traits, on real files in a scratch home.
 
+mod events;
+mod formats;
 mod home;
+mod journal;
+mod messages;
+mod people;
+mod recurrence;
 
 use std::collections::BTreeMap;
 use std::fs;

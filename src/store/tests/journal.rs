@@ -1,0 +1,131 @@
+//! All or nothing, undo, crashes and a second instance.
+
+use proptest::prelude::*;
+
+use super::*;
+use crate::world::{Person, Scope};
+
+fn two_messages() -> Home {
+    Home::with(&[("mail/new/a", &mail("a")), ("mail/cur/b,U=7:2,S", &mail("b"))])
+}
+
+fn tea() -> Change {
+    add(Event { id: "tea".into(), ..event("Tea", "2027-03-10", "2027-03-11") })
+}
+
+#[test]
+fn undo_goes_back_step_by_step_across_restarts() {
+    let mut home = two_messages();
+    let original = home.files();
+    home.store.apply(&[file("a", Folder::Trash), file("b", Folder::Archive)], "first").unwrap();
+    home.store.apply(&[tea()], "second").unwrap();
+    for wanted in [Some("second"), Some("first"), None] {
+        home.restart();
+        assert_eq!(home.store.undo().unwrap().as_deref(), wanted);
+    }
+    assert_eq!(home.files(), original);
+}
+
+#[test]
+fn a_request_that_fails_anywhere_changes_nothing() {
+    let mut home = two_messages();
+    fs::write(home.path("mail/.Trash"), "a file where the folder should be").unwrap();
+    let original = home.files();
+    for (last, wanted) in
+        [(file("c", Folder::Archive), "That message is no longer there."), (file("a", Folder::Trash), "Can't create")]
+    {
+        let refusal = home.store.apply(&[tea(), file("b", Folder::Archive), last], "all").unwrap_err();
+        assert!(refusal.0.starts_with(wanted), "{refusal}");
+        assert_eq!((home.files(), home.march(), home.store.undo()), (original.clone(), vec![], Ok(None)));
+    }
+}
+
+#[test]
+fn undo_does_not_overwrite_another_programs_change() {
+    let mut home = two_messages();
+    home.store.apply(&[tea(), file("a", Folder::Trash)], "both").unwrap();
+    fs::write(home.path("calendar/tea.ics"), home.read("calendar/tea.ics").replace("Tea", "Coffee")).unwrap();
+    let changed = home.files();
+    let wanted = "Another program has changed calendar/tea.ics since, and undoing would overwrite that.";
+    assert_eq!(home.store.undo().unwrap_err().0, wanted);
+    assert_eq!(home.files(), changed);
+}
+
+#[test]
+fn a_change_that_was_broken_off_is_taken_back_at_the_next_start() {
+    let mut home = two_messages();
+    let original = home.files();
+    home.store.apply(&[tea(), file("a", Folder::Trash), file("b", Folder::Archive)], "three things").unwrap();
+    // As if the process had died before its last step.
+    fs::rename(home.path(&home.only("mail/.Trash").0), home.path("mail/new/a")).unwrap();
+    fs::rename(home.path("journal/000001.json"), home.path("journal/pending.json")).unwrap();
+    home.restart();
+    assert_eq!(home.store.take_warnings(), ["a change was broken off and has been taken back: three things"]);
+    assert_eq!((home.files(), home.store.undo()), (original, Ok(None)));
+}
+
+#[test]
+fn an_entry_of_another_version_is_not_guessed_at() {
+    let mut home = Home::with(&[("journal/000001.json", r#"{"version": 2, "summary": "", "steps": []}"#)]);
+    assert!(home.store.undo().unwrap_err().0.ends_with("it has version 2, and this program reads 1."));
+}
+
+#[test]
+fn two_instances_lose_none_of_each_others_changes() {
+    let mut home = Home::with(&[("calendar/it.ics", &calendar(&["DTSTART:20270301|RRULE:FREQ=DAILY;COUNT=21"]))]);
+    std::thread::scope(|threads| {
+        for events in home.events("2027-03-01", "2027-03-21").chunks(10) {
+            let (mut store, events) = (Store::open(home.folder.path(), &now()).unwrap(), events.to_vec());
+            let delete =
+                move |event| store.apply(&[Change::DeleteEvent { event, scope: Scope::Occurrence }], "").unwrap();
+            threads.spawn(move || events.into_iter().for_each(delete));
+        }
+    });
+    home.store.refresh();
+    assert_eq!(home.march(), ["21-22 "]);
+}
+
+/// The change of this kind to the item at this place, if there is one.
+fn some_change(home: &Home, kind: u8, place: usize) -> Option<Change> {
+    let event = || home.events("2027-03-08", "2027-03-22").into_iter().cycle().nth(place);
+    let person = || home.store.people().iter().cycle().nth(place).cloned();
+    let message = home.store.messages().iter().cycle().nth(place)?;
+    let scope = [Scope::Occurrence, Scope::Series][place % 2];
+    Some(match kind {
+        0 => tea(),
+        1 => Change::DeleteEvent { event: event()?, scope },
+        2 => {
+            let before = Box::new(event()?);
+            let after =
+                Event { start: before.start.tomorrow().ok()?, end: before.end.tomorrow().ok()?, ..*before.clone() };
+            Change::EditEvent { before, after: Box::new(after), scope, repeat: None }
+        }
+        3 => file(&message.id, [Folder::Inbox, Folder::Archive, Folder::Trash][place % 3]),
+        4 => Change::Send(message.clone()),
+        5 => Change::SavePerson(Person { name: format!("Person {place}"), ..person()? }),
+        _ => Change::DeletePerson { id: person()?.id },
+    })
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 16,
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn as_many_undos_restore_every_byte(picks in prop::collection::vec((0..7u8, 0..12usize), 1..12)) {
+        let mut home = Home::mock();
+        let mut earlier = Vec::new();
+        for (kind, place) in picks {
+            earlier.push((home.files(), home.march()));
+            home.apply(some_change(&home, kind, place).unwrap());
+        }
+        while let Some(state) = earlier.pop() {
+            home.store.undo().unwrap();
+            prop_assert!((home.files(), home.march()) == state);
+        }
+    }
+}
