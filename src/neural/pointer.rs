@@ -1,7 +1,5 @@
 //! The output layer: generating, pointing, the soft switch between them, and the loss.
 
-use std::ops::Range;
-
 use candle_core::{Result, Tensor};
 use candle_nn::ops::{sigmoid, softmax};
 
@@ -26,7 +24,7 @@ pub struct Target {
     pub generate: Option<usize>,
     pub copy: Vec<usize>,
     /// The source tokens that attention should be spread over. Empty where it is left free.
-    pub attend: Vec<Range<usize>>,
+    pub attend: Vec<usize>,
 }
 
 pub struct Pointer {
@@ -78,8 +76,8 @@ impl Prediction {
         for (step, target) in targets.iter().enumerate() {
             target.generate.iter().for_each(|symbol| generate[step * outputs + symbol] = 1.0);
             target.copy.iter().for_each(|token| copy[step * width + token] = 1.0);
-            let share = (target.attend.iter().map(Range::len).sum::<usize>() as f32).recip();
-            target.attend.iter().cloned().flatten().for_each(|token| prior[step * width + token] = share);
+            let share = (target.attend.len() as f32).recip();
+            target.attend.iter().for_each(|token| prior[step * width + token] = share);
             supervised[step] = f32::from(!target.attend.is_empty());
         }
         let matrix = |values: Vec<f32>| Tensor::from_vec(values, (steps, ()), self.p_gen.device());

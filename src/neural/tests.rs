@@ -51,7 +51,7 @@ fn loss(network: &Network, pass: Pass) -> Tensor {
     let target = |at: usize| Target {
         generate: (at != 1).then_some(at),
         copy: (at < 3).then_some(at).into_iter().collect(),
-        attend: (at != 1).then_some(1..3).into_iter().collect(),
+        attend: if at == 1 { vec![] } else { vec![1, 2] },
     };
     let (likelihood, attention) = predict(network, pass).losses(&(0..5).map(target).collect::<Vec<_>>()).unwrap();
     (likelihood + attention).unwrap()

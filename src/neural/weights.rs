@@ -109,12 +109,14 @@ pub struct Builder {
     random: Option<fastrand::Rng>,
     eight_bit: bool,
     variables: Vec<(String, Var)>,
+    frozen: Weights,
 }
 
 impl Builder {
     /// For parsing. A plain pass gets all weights as floats.
     pub fn fixed(weights: Weights, pass: &Pass) -> Self {
-        Self { weights, device: pass.device.clone(), random: None, eight_bit: pass.is_fused(), variables: Vec::new() }
+        let (device, eight_bit) = (pass.device.clone(), pass.is_fused());
+        Self { weights, device, random: None, eight_bit, variables: Vec::new(), frozen: Weights::default() }
     }
 
     /// For training. What `weights` lacks is drawn from the seed.
@@ -128,7 +130,7 @@ impl Builder {
 
     /// The weights as they are now.
     pub fn snapshot(&self) -> Result<Weights> {
-        let mut weights = self.weights.clone();
+        let mut weights = self.frozen.clone();
         self.variables.iter().try_for_each(|(name, variable)| weights.insert(name, variable))?;
         Ok(weights)
     }
@@ -171,7 +173,7 @@ impl Builder {
             Some(table) => table,
             None => quantise(&self.initial(name, &[size.0, size.1], Init::Random(0.05))?)?,
         };
-        self.weights.0.insert(name.to_owned(), Weight::Bytes(Arc::clone(&table)));
+        self.frozen.0.insert(name.to_owned(), Weight::Bytes(Arc::clone(&table)));
         Ok(table)
     }
 

@@ -1,5 +1,28 @@
 //! From corpora to a trained parser: readers, synthesis, alignment, the loop and evaluation.
 
+mod align;
+mod augment;
+mod base;
+mod calibration;
+mod checkpoint;
+mod corpus;
 mod dialogue;
+mod evaluation;
+mod generate;
+mod hwu;
+mod learner;
+mod lesson;
+mod mix;
 mod offsets;
+mod recipe;
+mod run;
 mod smcalflow;
+
+pub use corpus::Corpus;
+pub use evaluation::evaluate;
+pub use mix::Mix;
+pub use recipe::Recipe;
+pub use run::train;
+
+#[cfg(test)]
+mod tests;

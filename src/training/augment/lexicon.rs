@@ -1,0 +1,77 @@
+//! Strings to put in examples: from the phrase files, from real sentences, and made up.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use fastrand::Rng;
+
+use super::strings::list_for;
+use crate::training::dialogue::Dialogue;
+use crate::training::generate::phrases;
+
+/// How often a string is one that no list has, so that copying can't rest on knowing the words.
+const INVENTED: f32 = 0.07;
+
+pub struct Lexicon {
+    real: BTreeMap<&'static str, Vec<String>>,
+}
+
+impl Lexicon {
+    pub fn new(corpus: &[Dialogue]) -> Self {
+        let mut real: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
+        for turn in corpus.iter().flatten() {
+            let (sentence, Some(program)) = (&turn.utterance.text, &turn.program) else { continue };
+            real.entry("Sentence").or_default().insert(sentence);
+            for (form, text) in super::strings(program) {
+                if let Some(list) = list_for(form, text, sentence) {
+                    real.entry(list).or_default().insert(text);
+                }
+            }
+        }
+        Self { real: real.into_iter().map(|(list, all)| (list, all.into_iter().map(String::from).collect())).collect() }
+    }
+
+    pub fn word(&self, list: &str, random: &mut Rng) -> Option<String> {
+        let (luck, listed) = (random.f32(), phrases().list(list));
+        let real_share = if matches!(list, "Title" | "Name" | "Place" | "Task") { 0.5 } else { 0.2 };
+        Some(match (list, self.real.get(list)) {
+            ("FullName", _) => format!("{} {}", self.word("Name", random)?, self.word("Surname", random)?),
+            ("Name" | "Surname" | "Place", _) if luck < INVENTED => {
+                let word = invent(random);
+                word[..1].to_uppercase() + &word[1..]
+            }
+            ("Title" | "Subject" | "Topic" | "Body" | "LoneDraftWord", _) if luck < INVENTED => {
+                let (word, known) = (invent(random), random.choice(phrases().list("Topic"))?);
+                let forms = [format!("{known} {word}"), format!("{word} {}", invent(random)), word];
+                random.choice(forms)?
+            }
+            ("Address", _) if luck < 0.5 => {
+                let name = deunicode::deunicode(&self.word("Name", random)?).to_lowercase().replace(' ', "");
+                let tail = ["", "", ".", "_", "-", "+"][random.usize(..6)];
+                let tail = if tail.is_empty() { String::new() } else { format!("{tail}{}", invent(random)) };
+                let number = if random.u8(..4) == 0 { random.u32(..2000).to_string() } else { String::new() };
+                format!("{name}{tail}{number}@{}", random.choice(listed)?.rsplit('@').next()?.to_lowercase())
+            }
+            ("Body", _) if luck > 0.9 => {
+                let sentences = if random.u8(..12) == 0 { random.usize(6..24) } else { random.usize(2..5) };
+                let sentence = |_| {
+                    let sentence = listed[random.usize(..listed.len())];
+                    if sentence.ends_with(char::is_alphanumeric) { format!("{sentence}.") } else { sentence.to_owned() }
+                };
+                (0..sentences).map(sentence).collect::<Vec<_>>().join(" ")
+            }
+            ("Sentence", None) => return self.word("Body", random),
+            (_, Some(real)) if listed.is_empty() || random.f32() < real_share => random.choice(real)?.clone(),
+            _ => (*random.choice(listed)?).to_owned(),
+        })
+    }
+}
+
+fn invent(random: &mut Rng) -> String {
+    let letters = |at: usize| if at % 2 == 1 { "aeiouaeioy" } else { "bcdfghjklmnprstvwxzq" };
+    let length = random.usize(4..10);
+    let letter = |at: usize| {
+        let letters = letters(at + usize::from(at > 0 && random.u8(..6) == 0)).as_bytes();
+        char::from(letters[random.usize(..letters.len())])
+    };
+    (0..length).map(letter).collect()
+}

@@ -1,0 +1,123 @@
+//! Reading corpus files: JSON Lines, plain or gzipped, each line told apart by its keys.
+
+use std::fs;
+use std::io::Read;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::dialogue::{Dialogue, Turn};
+use super::{hwu, smcalflow};
+use crate::language::{Situation, program};
+use crate::parser::Utterance;
+
+#[derive(Default)]
+pub struct Corpus {
+    pub dialogues: Vec<Dialogue>,
+    /// Turns of a few plentiful kinds, such as requests to decline. An epoch takes a sample.
+    pub filler: Vec<Turn>,
+    pub translation: smcalflow::Report,
+}
+
+/// A line in our own form.
+#[derive(Deserialize)]
+struct Example {
+    utterance: String,
+    program: String,
+    #[serde(default)]
+    situation: Situation,
+    /// The turns before it, oldest first.
+    #[serde(default)]
+    context: Vec<Utterance>,
+}
+
+impl Corpus {
+    pub fn read(files: &[impl AsRef<Path>]) -> Result<Self> {
+        let mut corpus = Self::default();
+        for file in files.iter().map(AsRef::as_ref) {
+            let text = text(file).with_context(|| format!("can't read {}", file.display()))?;
+            let lines = text.trim_start_matches('\u{feff}').lines().enumerate();
+            for (at, line) in lines.filter(|(_, line)| !line.trim().is_empty()) {
+                corpus.add(line).with_context(|| format!("{}, line {}", file.display(), at + 1))?;
+            }
+        }
+        ensure!(corpus.turns().next().is_some() || !corpus.filler.is_empty(), "the data holds no examples");
+        Ok(corpus)
+    }
+
+    /// Those of the dialogues that have a program.
+    pub fn turns(&self) -> impl Iterator<Item = &Turn> {
+        self.dialogues.iter().flatten().filter(|turn| turn.program.is_some())
+    }
+
+    fn add(&mut self, line: &str) -> Result<()> {
+        let row: Value = serde_json::from_str(line).context("it is not JSON")?;
+        if row.get("turns").is_some() {
+            self.dialogues.push(smcalflow::translate(&row, &mut self.translation)?);
+        } else if row.get("scenario").is_some() {
+            match hwu::label(row)? {
+                hwu::Use::Labelled(turn) => self.dialogues.push(vec![turn]),
+                hwu::Use::Filler(turn) => self.filler.push(turn),
+                hwu::Use::LeftOut => {}
+            }
+        } else if row.get("utterance").is_some() {
+            let Example { utterance: text, program: meaning, situation, context } = serde_json::from_value(row)?;
+            let program = Some(program(&meaning).context("the program is not in attendant's language")?);
+            let context = context.into_iter().map(|utterance| Turn { utterance, program: None });
+            self.dialogues.push(context.chain([Turn { utterance: Utterance { text, situation }, program }]).collect());
+        } else {
+            bail!("it has no `utterance` and `program`, and is neither SMCalFlow nor HWU64");
+        }
+        Ok(())
+    }
+}
+
+fn text(file: &Path) -> Result<String> {
+    let mut bytes = fs::read(file)?;
+    if bytes.starts_with(&[0x1f, 0x8b]) {
+        flate2::read::MultiGzDecoder::new(std::mem::take(&mut bytes).as_slice()).read_to_end(&mut bytes)?;
+    }
+    String::from_utf8(bytes).map_err(|error| {
+        let line = error.as_bytes()[..error.utf8_error().valid_up_to()].split(|&byte| byte == b'\n').count();
+        anyhow::anyhow!("line {line} is not UTF-8")
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use super::*;
+
+    fn read(bytes: &[u8]) -> Result<usize, String> {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        fs::write(&file, bytes).unwrap();
+        Corpus::read(&[&file]).map(|corpus| corpus.turns().count()).map_err(|error| format!("{error:#}"))
+    }
+
+    const GOOD: &str = r#"{"utterance": "no", "program": "(discard)"}"#;
+
+    #[test]
+    fn marks_line_ends_and_gzip_make_no_difference() {
+        let text = format!("\u{feff}{GOOD}\r\n\r\n{GOOD}");
+        let mut packed = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+        packed.write_all(text.as_bytes()).unwrap();
+        assert_eq!((read(text.as_bytes()), read(&packed.finish().unwrap())), (Ok(2), Ok(2)));
+    }
+
+    #[test]
+    fn a_bad_line_is_named() {
+        let cases: [(&[u8], &str); 4] = [
+            (b"{", "line 2: it is not JSON"),
+            (b"{}", "line 2: it has no `utterance`"),
+            (br#"{"utterance": "x", "program": "(fly)"}"#, "the language has no `fly`"),
+            (b"\xff", "line 2 is not UTF-8"),
+        ];
+        for (line, message) in cases {
+            let error = read(&[GOOD.as_bytes(), b"\n", line].concat()).unwrap_err();
+            assert!(error.contains(message), "{error}");
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! Dialogues generated from `grammars/phrases/`. Each turn runs through the executor, so the next is drawn for the
+//! situation that really follows.
+
+mod phrases;
+mod scene;
+
+use fastrand::Rng;
+pub use phrases::{Words, phrases};
+use scene::Scene;
+
+use super::augment::{Lexicon, swap_strings};
+use super::dialogue::{Dialogue, Turn};
+use crate::execute::{State, execute};
+use crate::language::{Act, Situation};
+use crate::parser::Utterance;
+use crate::world::Settings;
+
+const MAX_TURNS: usize = 8;
+/// How often a new request is a real person's, which shows those in situations that their corpus lacks.
+const REAL_SHARE: f32 = 0.15;
+
+/// Dialogues with at least `turns` turns in all. `real` are requests that need no context.
+pub fn dialogues(turns: usize, real: &[Turn], lexicon: &Lexicon, random: &mut Rng) -> Vec<Dialogue> {
+    let (mut dialogues, mut count) = (Vec::new(), 0);
+    while count < turns {
+        let dialogue = dialogue(real, lexicon, random);
+        count += dialogue.len();
+        dialogues.push(dialogue);
+    }
+    dialogues
+}
+
+fn dialogue(real: &[Turn], lexicon: &Lexicon, random: &mut Rng) -> Dialogue {
+    let (scene, mut world) = Scene::new(lexicon, random);
+    let (mut state, mut turns) = (State::default(), Vec::new());
+    while turns.len() < MAX_TURNS {
+        let situation = state.situation();
+        let (follows, stops) = odds(situation.act);
+        if random.f32() < stops && !turns.is_empty() {
+            break;
+        }
+        let Some(turn) = say(situation, random.f32() < follows, real, &scene, random) else { break };
+        if let Some(program) = &turn.program {
+            execute(program, &mut state, &mut world, &scene.now, &Settings::default());
+        }
+        turns.push(turn);
+    }
+    turns
+}
+
+/// After this act, the chance that the user responds to it, and the chance that they leave.
+fn odds(act: Act) -> (f32, f32) {
+    use Act::*;
+    match act {
+        Start => (0.05, 0.0),
+        Idle => (0.2, 0.6),
+        ShowedEvents | ShowedMail | ShowedPeople => (0.6, 0.35),
+        ProposedCreate | ProposedSend => (0.85, 0.2),
+        DroppedProposal | Undid => (0.45, 0.4),
+        ShowedFreeTime | ChangedCalendar | Filed | Sent | ChangedContact | DroppedDraft => (0.75, 0.15),
+        AskedBody => (0.94, 0.05),
+        _ => (0.88, 0.05),
+    }
+}
+
+fn say(situation: Situation, follows: bool, real: &[Turn], scene: &Scene, random: &mut Rng) -> Option<Turn> {
+    let writing = matches!(situation.act, Act::AskedRecipient | Act::AskedBody | Act::ProposedSend);
+    let occasion = if situation.draft && !writing && random.f32() < 0.4 {
+        Some("draft".to_owned())
+    } else {
+        follows.then(|| situation.act.name())
+    };
+    let (text, program) = if occasion.is_none() && !real.is_empty() && random.f32() < REAL_SHARE {
+        let turn = random.choice(real)?;
+        (turn.utterance.text.clone(), turn.program.clone()?)
+    } else {
+        phrases().draw(occasion.as_deref(), &|list, random| scene.word(list, random), random)?
+    };
+    let mut turn = [Turn { utterance: Utterance { text, situation }, program: Some(program) }];
+    // Most strings that a phrase spells out would match nothing in this world.
+    swap_strings(&mut turn, 0.6, &|list, random| scene.word(list, random), random);
+    turn.into_iter().next()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use super::*;
+
+    #[test]
+    fn dialogues_reach_every_situation_and_repeat_from_a_seed() {
+        let generate = |turns| dialogues(turns, &[], &Lexicon::new(&[]), &mut Rng::with_seed(4));
+        let acts: HashSet<Act> = generate(5000).iter().flatten().map(|turn| turn.utterance.situation.act).collect();
+        assert_eq!(acts.len(), Act::COUNT, "{acts:?}");
+        assert_eq!(generate(100), generate(100));
+    }
+}

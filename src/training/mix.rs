@@ -1,0 +1,93 @@
+//! What one epoch is made of. Each is drawn afresh from the seed and its number.
+
+use fastrand::Rng;
+
+use super::align::Aligner;
+use super::augment::{Donors, Lexicon, add_noise, swap_strings};
+use super::dialogue::{Dialogue, Turn};
+use super::lesson::{Lesson, Teacher};
+use super::{Corpus, Recipe, generate};
+use crate::language::Act;
+use crate::parser::{MAX_HISTORY, Symbols, Tokeniser};
+
+pub struct Mix<'a> {
+    recipe: &'a Recipe,
+    real: Vec<Dialogue>,
+    filler: Vec<Turn>,
+    /// Real turns that need no context, to be used inside generated dialogues.
+    openings: Vec<Turn>,
+    /// Never trained on.
+    pub held_out: Vec<Dialogue>,
+    lexicon: Lexicon,
+    aligner: Aligner,
+    donors: Donors,
+}
+
+impl<'a> Mix<'a> {
+    pub fn new(corpus: Corpus, recipe: &'a Recipe) -> Self {
+        let (mut real, filler, mut random) = (corpus.dialogues, corpus.filler, Rng::with_seed(recipe.seed));
+        random.shuffle(&mut real);
+        let held_out = real.split_off(real.len() - (real.len() as f32 * recipe.held_out) as usize);
+        let opens = |turn: &&Turn| turn.program.is_some() && turn.utterance.situation.act == Act::Start;
+        let firsts = real.iter().filter_map(|dialogue| dialogue.first()).chain(filler.iter().step_by(12));
+        let openings: Vec<Turn> = firsts.filter(opens).cloned().collect();
+        let lexicon = Lexicon::new(&real);
+        let sample = generate::dialogues(recipe.generated_turns, &[], &lexicon, &mut random);
+        let turns = || real.iter().chain(&sample).flatten();
+        let aligner = Aligner::train(turns());
+        let donors = Donors::new(turns(), &aligner);
+        Self { recipe, real, filler, openings, held_out, lexicon, aligner, donors }
+    }
+
+    fn random(&self, epoch: usize) -> Rng {
+        Rng::with_seed(self.recipe.seed ^ (epoch as u64 + 1) << 32)
+    }
+
+    /// In random order.
+    pub fn dialogues(&self, epoch: usize) -> Vec<Dialogue> {
+        let (recipe, mut dialogues, random) = (self.recipe, self.real.clone(), &mut self.random(epoch));
+        let filler = random.choose_multiple(&self.filler, recipe.filler_turns);
+        dialogues.extend(filler.into_iter().map(|turn| vec![turn.clone()]));
+        for dialogue in &mut dialogues {
+            swap_strings(dialogue, recipe.swap_strings, &|list, random| self.lexicon.word(list, random), random);
+            for turn in dialogue {
+                if random.f32() < recipe.recombine {
+                    self.donors.recombine(turn, &self.aligner, random);
+                }
+                add_noise(turn, 0.3, random);
+            }
+        }
+        let mut generated = generate::dialogues(recipe.generated_turns, &self.openings, &self.lexicon, random);
+        generated.iter_mut().flatten().for_each(|turn| add_noise(turn, 1.0, random));
+        dialogues.extend(generated);
+        random.shuffle(&mut dialogues);
+        dialogues
+    }
+
+    /// Each batch has one lesson a thread, of about equal size.
+    pub fn batches(&self, epoch: usize, tokeniser: &Tokeniser, symbols: &Symbols) -> Vec<Vec<Lesson>> {
+        let aligner = (self.recipe.attention_weight > 0.0).then_some(&self.aligner);
+        let (teacher, mut random) = (Teacher { tokeniser, symbols, aligner }, self.random(epoch));
+        let lesson = |dialogue: &Dialogue| {
+            teacher.lesson(dialogue, if random.bool() { 3 } else { random.usize(1..=MAX_HISTORY) })
+        };
+        let mut lessons = self.dialogues(epoch).iter().map(lesson).collect::<Vec<_>>().into_iter().peekable();
+        let mut batches = Vec::new();
+        while lessons.peek().is_some() {
+            let (mut chosen, mut tokens) = (Vec::new(), 0);
+            while let Some(lesson) = lessons.next_if(|_| tokens < self.recipe.batch_tokens) {
+                tokens += lesson.tokens();
+                chosen.push(lesson);
+            }
+            chosen.sort_by_key(|lesson| std::cmp::Reverse(lesson.tokens()));
+            let mut shares = vec![Lesson::default(); self.recipe.threads];
+            for lesson in chosen {
+                shares.sort_by_key(Lesson::tokens);
+                shares[0].extend(lesson);
+            }
+            shares.retain(|share| share.turns() > 0);
+            batches.extend((!shares.is_empty()).then_some(shares));
+        }
+        batches
+    }
+}

@@ -1,0 +1,93 @@
+//! Whole runs, on a tiny encoder with random weights.
+
+use std::fs;
+use std::path::Path;
+
+use candle_core::{DType, Device, Tensor};
+use candle_nn::{VarBuilder, VarMap};
+use candle_transformers::models::bert;
+
+use super::run::train_until;
+use super::*;
+use crate::neural::{Pass, Stack};
+use crate::parser::{DeviceChoice, Parser, Utterance};
+
+const COLOURS: [&str; 6] = ["red", "blue", "green", "pink", "grey", "black"];
+
+fn write_base(directory: &Path) {
+    let words = [&["[UNK]", "[CLS]", "[SEP]", "set", "body", "subject", "to", "cancel"][..], &COLOURS].concat();
+    fs::write(directory.join("vocab.txt"), words.join("\n")).unwrap();
+    let sizes = r#"{"hidden_size": 32, "intermediate_size": 32, "num_attention_heads": 2, "num_hidden_layers": 1}"#;
+    fs::write(directory.join("config.json"), sizes).unwrap();
+    let config = bert::Config {
+        vocab_size: words.len(),
+        hidden_size: 32,
+        intermediate_size: 32,
+        num_attention_heads: 2,
+        num_hidden_layers: 1,
+        ..bert::Config::default()
+    };
+    let variables = VarMap::new();
+    bert::BertModel::load(VarBuilder::from_varmap(&variables, DType::F32, &Device::Cpu), &config).unwrap();
+    for (name, variable) in variables.data().lock().unwrap().iter().filter(|(name, _)| !name.contains("LayerNorm")) {
+        let mut random = fastrand::Rng::with_seed(name.bytes().map(u64::from).sum());
+        let values = (0..variable.elem_count()).map(|_| (random.f32() - 0.5) / 8.0).collect();
+        variable.set(&Tensor::from_vec(values, variable.shape(), &Device::Cpu).unwrap()).unwrap();
+    }
+    variables.save(directory.join("model.safetensors")).unwrap();
+}
+
+fn recipe(directory: &Path) -> Recipe {
+    write_base(directory);
+    let mut lines = String::new();
+    for (field, colour) in ["body", "subject"].into_iter().flat_map(|field| COLOURS.map(|colour| (field, colour))) {
+        let program = format!("(change that ({field} \"{colour}\"))");
+        lines +=
+            &format!("{}\n", serde_json::json!({"utterance": format!("set {field} to {colour}"), "program": program}));
+    }
+    for (act, program) in [("proposed-send", "(discard)"), ("sent", "(undo)")].repeat(3) {
+        let situation = serde_json::json!({"act": act, "draft": false});
+        lines +=
+            &format!("{}\n", serde_json::json!({"utterance": "cancel", "program": program, "situation": situation}));
+    }
+    fs::write(directory.join("data.jsonl"), lines.repeat(12)).unwrap();
+    Recipe {
+        base: directory.to_str().unwrap().into(),
+        encoder_layers: 1,
+        decoder: Stack { layers: 1, width: 32, heads: 2, feed_forward: 32 },
+        data: vec![directory.join("data.jsonl")],
+        dev: None,
+        epochs: 8,
+        generated_turns: 0,
+        swap_strings: 0.0,
+        held_out: 0.0,
+        batch_tokens: 60,
+        pretrained_rate: 3e-3,
+        rate: 1e-2,
+        ..Recipe::load(None).unwrap()
+    }
+}
+
+#[test]
+fn a_run_learns_to_copy_and_to_use_context_and_resumes_to_the_same_weights() {
+    let (directory, pass) = (tempfile::tempdir().unwrap(), Pass::new(&Device::Cpu));
+    let (recipe, whole, resumed) = (recipe(directory.path()), directory.path().join("a"), directory.path().join("b"));
+    train(&recipe, &whole, &pass).unwrap();
+    let mut parser = Parser::load(Some(&whole), DeviceChoice::Cpu).unwrap();
+    let dialogues = Corpus::read(&recipe.data).unwrap().dialogues;
+    assert_eq!(evaluate(&mut parser, &dialogues, 3).unwrap().exact_match, 1.0);
+    assert!(evaluate(&mut parser, &dialogues, 0).unwrap().exact_match < 0.9);
+    let unseen = parser.parse(&[Utterance { text: "set body to mauve".into(), ..Utterance::default() }]).unwrap();
+    assert_eq!(unseen.readings[0].program.to_string(), r#"(change that (body "mauve"))"#);
+
+    train_until(&recipe, &resumed, &pass, 3).unwrap();
+    let error = train(&Recipe { seed: 9, ..recipe.clone() }, &resumed, &pass).unwrap_err();
+    assert!(format!("{error:#}").contains("other settings"), "{error:#}");
+    train(&recipe, &resumed, &pass).unwrap();
+    assert_eq!(Parser::load(Some(&resumed), DeviceChoice::Cpu).unwrap().model_id(), parser.model_id());
+    assert_eq!(fs::read_dir(&resumed).unwrap().count(), 3, "the checkpoint is removed");
+
+    fs::write(whole.join("weights.safetensors"), "half a file").unwrap();
+    let error = Parser::load(Some(&whole), DeviceChoice::Cpu).err().unwrap();
+    assert!(format!("{error:#}").contains("weights.safetensors is damaged"), "{error:#}");
+}
