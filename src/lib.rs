@@ -1,9 +1,14 @@
 //! A terminal assistant for mail and calendar, with a neural semantic parser that runs offline.
 
+mod assistant;
+mod cli;
 mod execute;
 mod language;
 mod neural;
 mod parser;
 mod store;
 mod training;
+mod ui;
 mod world;
+
+pub use cli::main;

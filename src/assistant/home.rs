@@ -1,0 +1,141 @@
+//! The world that a conversation acts on, and two ways to run a program on it: on record, or only as a rehearsal.
+
+use jiff::ZonedDateTime;
+
+use crate::store::Store;
+use crate::world::{Address, Change, Event, Ledger, Message, Person, Refusal, Settings, World};
+
+/// A ledger with the user's settings, whose contents other programs may change.
+pub trait Home: Ledger {
+    fn settings(&self) -> Settings;
+
+    /// Picks up what other programs have changed.
+    fn refresh(&mut self) {}
+
+    /// What went wrong with single files since the last call.
+    fn take_warnings(&mut self) -> Vec<String> {
+        Vec::new()
+    }
+}
+
+impl Home for Store {
+    fn settings(&self) -> Settings {
+        Store::settings(self).clone()
+    }
+
+    fn refresh(&mut self) {
+        Store::refresh(self);
+    }
+
+    fn take_warnings(&mut self) -> Vec<String> {
+        Store::take_warnings(self)
+    }
+}
+
+struct Applied {
+    changes: Vec<Change>,
+    summary: String,
+}
+
+enum Effect {
+    Applied,
+    /// `None` if the change was made before this conversation, and so is not known here.
+    Undid(Option<Applied>),
+}
+
+/// A home that remembers what the last turn did to it, so that a correction can take that back.
+pub struct Recorded {
+    pub home: Box<dyn Home>,
+    /// This conversation's changes that still stand, oldest first. A ledger can't redo, so these are applied anew.
+    standing: Vec<Applied>,
+    last_turn: Vec<Effect>,
+}
+
+impl Recorded {
+    pub fn new(home: Box<dyn Home>) -> Self {
+        Self { home, standing: Vec::new(), last_turn: Vec::new() }
+    }
+
+    pub fn begin_turn(&mut self) {
+        self.last_turn.clear();
+    }
+
+    /// Reverses the last turn's effects, and returns whether it had any.
+    pub fn take_back_turn(&mut self) -> Result<bool, Refusal> {
+        let any = !self.last_turn.is_empty();
+        while let Some(effect) = self.last_turn.last() {
+            match effect {
+                Effect::Applied => {
+                    self.home.undo()?;
+                    self.standing.pop();
+                }
+                Effect::Undid(Some(applied)) => self.home.apply(&applied.changes, &applied.summary)?,
+                Effect::Undid(None) => return Err(Refusal("it undid a change from an earlier conversation".into())),
+            }
+            if let Some(Effect::Undid(applied)) = self.last_turn.pop() {
+                self.standing.extend(applied);
+            }
+        }
+        Ok(any)
+    }
+}
+
+impl Ledger for Recorded {
+    fn apply(&mut self, changes: &[Change], summary: &str) -> Result<(), Refusal> {
+        self.home.apply(changes, summary)?;
+        self.standing.push(Applied { changes: changes.to_vec(), summary: summary.to_owned() });
+        self.last_turn.push(Effect::Applied);
+        Ok(())
+    }
+
+    fn undo(&mut self) -> Result<Option<String>, Refusal> {
+        let summary = self.home.undo()?;
+        if summary.is_some() {
+            self.last_turn.push(Effect::Undid(self.standing.pop()));
+        }
+        Ok(summary)
+    }
+}
+
+/// A ledger that makes no change, and only notes that one was asked for.
+pub struct Rehearsal<'a> {
+    pub home: &'a dyn World,
+    pub changed: bool,
+}
+
+impl Ledger for Rehearsal<'_> {
+    fn apply(&mut self, _: &[Change], _: &str) -> Result<(), Refusal> {
+        self.changed = true;
+        Ok(())
+    }
+
+    fn undo(&mut self) -> Result<Option<String>, Refusal> {
+        self.changed = true;
+        Ok(Some(String::new()))
+    }
+}
+
+macro_rules! world_of_home {
+    ($wrapper:ty) => {
+        impl World for $wrapper {
+            fn user(&self) -> &Address {
+                self.home.user()
+            }
+
+            fn people(&self) -> &[Person] {
+                self.home.people()
+            }
+
+            fn messages(&self) -> &[Message] {
+                self.home.messages()
+            }
+
+            fn events(&self, from: &ZonedDateTime, to: &ZonedDateTime) -> Vec<Event> {
+                self.home.events(from, to)
+            }
+        }
+    };
+}
+
+world_of_home!(Recorded);
+world_of_home!(Rehearsal<'_>);

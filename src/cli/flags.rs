@@ -1,0 +1,97 @@
+//! The flags that every command takes, and what they open.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use etcetera::BaseStrategy;
+use jiff::civil::DateTime;
+use jiff::tz::TimeZone;
+use jiff::{Timestamp, ZonedDateTime};
+
+use crate::assistant::{Assistant, Clock};
+use crate::parser::{DeviceChoice, MAX_HISTORY, Parser};
+use crate::store::Store;
+
+/// Leaves room on both sides for any date that a request can reach.
+pub const YEARS: std::ops::RangeInclusive<i16> = 1900..=2999;
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Options of every command")]
+pub struct Flags {
+    /// The folder with the mail, calendar, contacts and sessions [default: "attendant" in your data folder]
+    #[arg(long, global = true, value_name = "DIR")]
+    pub home: Option<PathBuf>,
+    /// Freeze the clock at a local time, such as 2027-03-10T10:00
+    #[arg(long, global = true, value_name = "TIME")]
+    pub now: Option<String>,
+    /// The time zone, such as America/New_York [default: the system's]
+    #[arg(long, global = true, value_name = "ZONE", value_parser = zone)]
+    pub tz: Option<TimeZone>,
+    /// The folder of a trained parser [default: the built-in one]
+    #[arg(long, global = true, value_name = "DIR")]
+    pub model: Option<PathBuf>,
+    /// Where the network runs
+    #[arg(long, global = true, value_enum, default_value = "auto")]
+    pub device: DeviceChoice,
+    /// How many earlier turns the parser sees
+    #[arg(long, global = true, value_name = "K", default_value_t = 3, value_parser = history)]
+    pub history: usize,
+}
+
+impl Flags {
+    pub fn clock(&self) -> Result<Clock> {
+        let zone = self.tz.clone().unwrap_or_else(|| TimeZone::try_system().unwrap_or(TimeZone::UTC));
+        Ok(match &self.now {
+            Some(text) => Clock::Frozen(moment(text, zone).with_context(|| format!("invalid --now '{text}'"))?),
+            None => Clock::Running(zone),
+        })
+    }
+
+    pub fn home(&self) -> Result<PathBuf> {
+        match &self.home {
+            Some(home) => Ok(home.clone()),
+            None => {
+                let base = etcetera::choose_base_strategy().context("can't find your data folder; pass --home")?;
+                Ok(base.data_dir().join("attendant"))
+            }
+        }
+    }
+
+    pub fn store(&self, now: &ZonedDateTime) -> Result<Store> {
+        Store::open(&self.home()?, now)
+    }
+
+    pub fn parser(&self) -> Result<Parser> {
+        Parser::load(self.model.as_deref(), self.device)
+    }
+
+    pub fn assistant(&self) -> Result<Assistant> {
+        // The home comes last, so that a bad flag doesn't leave a new one behind.
+        let (clock, parser) = (self.clock()?, self.parser()?);
+        let store = Box::new(self.store(&clock.now())?);
+        Ok(Assistant::new(parser.into(), store, clock, self.home()?.join("sessions"), self.history))
+    }
+}
+
+fn zone(name: &str) -> Result<TimeZone, &'static str> {
+    TimeZone::get(name).map_err(|_| "no such time zone; give an IANA name such as America/New_York")
+}
+
+fn history(text: &str) -> Result<usize, String> {
+    let turns = text.parse().ok().filter(|&turns| turns <= MAX_HISTORY);
+    turns.ok_or_else(|| format!("give a number of turns from 0 to {MAX_HISTORY}"))
+}
+
+fn moment(text: &str, zone: TimeZone) -> Result<ZonedDateTime> {
+    // Read as a local time, one with an offset would lose it without a word.
+    let now = if let Ok(instant) = text.parse::<Timestamp>() {
+        instant.to_zoned_datetime(zone)
+    } else {
+        let local: DateTime = text.parse().map_err(|_| anyhow!("give a date and time such as 2027-03-10T10:00"))?;
+        let now = local.to_zoned_datetime(zone)?;
+        ensure!(now.datetime() == local, "the clock skips that time in this zone");
+        now
+    };
+    ensure!(YEARS.contains(&now.year()), "the year must be from {} to {}", YEARS.start(), YEARS.end());
+    Ok(now)
+}

@@ -1,0 +1,109 @@
+//! Taking over the terminal, and giving it back however the program ends.
+
+use std::io::{self, stdout};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::Sender;
+use std::{panic, thread};
+
+use crossterm::event::{self, DisableBracketedPaste, EnableBracketedPaste};
+use crossterm::terminal::{EnterAlternateScreen, LeaveAlternateScreen, disable_raw_mode, enable_raw_mode};
+use crossterm::{cursor, execute};
+use ratatui::DefaultTerminal;
+use ratatui::backend::CrosstermBackend;
+
+use super::Wake;
+
+/// Leaving the alternate screen twice would move the cursor back over a panic's message.
+static TAKEN: AtomicBool = AtomicBool::new(false);
+
+pub struct Session {
+    pub terminal: DefaultTerminal,
+}
+
+impl Session {
+    /// Switches to the full screen, and from then on reports input and signals to `waker`.
+    pub fn enter(waker: Sender<Wake>) -> io::Result<Self> {
+        #[cfg(unix)]
+        forward_signals(waker.clone())?;
+        // The message must be printed after the switch back, or it goes with the alternate screen.
+        let report = panic::take_hook();
+        panic::set_hook(Box::new(move |info| {
+            restore();
+            report(info);
+        }));
+        let session = Self { terminal: ratatui::Terminal::new(CrosstermBackend::new(stdout()))? };
+        TAKEN.store(true, Ordering::SeqCst);
+        enable_raw_mode()?;
+        execute!(stdout(), EnterAlternateScreen, EnableBracketedPaste)?;
+        thread::spawn(move || {
+            let mut readable = true;
+            while readable {
+                let event = event::read();
+                readable = event.is_ok();
+                readable &= waker.send(Wake::Terminal(event)).is_ok();
+            }
+        });
+        Ok(session)
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        restore();
+    }
+}
+
+/// Errors are ignored: they mean that the terminal has gone.
+fn restore() {
+    if TAKEN.swap(false, Ordering::SeqCst) {
+        _ = execute!(stdout(), DisableBracketedPaste, LeaveAlternateScreen, cursor::Show);
+        _ = disable_raw_mode();
+    }
+}
+
+/// The loop ends between turns, so a signal never cuts a change short.
+#[cfg(unix)]
+fn forward_signals(waker: Sender<Wake>) -> io::Result<()> {
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+
+    let mut signals = signal_hook::iterator::Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM])?;
+    thread::spawn(move || signals.forever().try_for_each(|signal| waker.send(Wake::Signal(signal as u8))).is_ok());
+    Ok(())
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::io::Read;
+
+    use portable_pty::{CommandBuilder, PtySize, native_pty_system};
+
+    use super::*;
+
+    const CHILD: &str = "ATTENDANT_TEST_PANIC";
+
+    /// Runs itself again in a pseudo-terminal, to panic there.
+    #[test]
+    fn a_panic_gives_the_terminal_back_and_leaves_its_message() {
+        if std::env::var_os(CHILD).is_some() {
+            let _session = Session::enter(std::sync::mpsc::channel().0).unwrap();
+            panic!("on purpose");
+        }
+        let pty = native_pty_system().openpty(PtySize { rows: 100, ..PtySize::default() }).unwrap();
+        let before = pty.master.get_termios();
+        let mut command = CommandBuilder::new(std::env::current_exe().unwrap());
+        command.args(["--nocapture", "a_panic_gives_the_terminal_back"]);
+        command.env(CHILD, "1");
+        command.env("RUST_BACKTRACE", "0");
+        let mut child = pty.slave.spawn_command(command).unwrap();
+        drop(pty.slave);
+        let mut output = Vec::new();
+        pty.master.try_clone_reader().unwrap().read_to_end(&mut output).unwrap();
+        assert!(!child.wait().unwrap().success());
+        let mut terminal = vt100::Parser::new(100.try_into().unwrap(), 80.try_into().unwrap(), 0);
+        terminal.process(&output);
+        let screen = terminal.screen();
+        assert!(!screen.alternate_screen() && !screen.bracketed_paste() && !screen.hide_cursor());
+        assert!(screen.contents().contains("on purpose"), "{}", screen.contents());
+        assert_eq!(pty.master.get_termios(), before);
+    }
+}
