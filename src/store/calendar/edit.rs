@@ -164,7 +164,7 @@ impl Document {
         }
         if is_moved(before, after) || repeat.is_some() {
             let clock = self.clock_for(after, true);
-            let change = Move::new(&self.series.anchor.clock, clock, before, after);
+            let change = Move::new(&self.series, clock, before, after);
             let lost = change.apply(&self.series, &mut self.events, repeat)?;
             self.retain_overrides(|due| !lost.contains(&due));
         }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, ensure};
+use jiff::Span;
 use jiff::civil::{Date, DateTime, Time, Weekday};
 use jiff::tz::TimeZone;
 
@@ -46,16 +47,24 @@ pub fn new_rule(repeat: &Repeat, start: &mut Moment) -> Result<Property> {
 pub struct Move {
     clock: Clock,
     local: TimeZone,
+    /// When that occurrence was due, and where it goes.
+    due: DateTime,
+    target: DateTime,
     days: i64,
     time: Option<Time>,
     length: Option<Length>,
 }
 
 impl Move {
-    pub fn new(old_clock: &Clock, clock: Clock, before: &Event, after: &Event) -> Self {
+    pub fn new(series: &Series, clock: Clock, before: &Event, after: &Event) -> Self {
+        let old_clock = &series.anchor.clock;
         let (from, to) = (old_clock.reading(&before.start), clock.reading(&after.start));
+        // The occurrence may have been moved by itself, so the series' days are counted from where it was due.
+        let due = before.occurrence.and_then(|time| series.find(time, before.start.time_zone())).unwrap_or(from);
         Self {
-            days: days_between(from.date(), to.date()),
+            due,
+            target: to,
+            days: if from.date() == to.date() { 0 } else { days_between(due.date(), to.date()) },
             time: (from.time() != to.time() || *old_clock != clock).then_some(to.time()),
             length: Some(length_of(after)).filter(|length| *length != length_of(before)),
             local: after.start.time_zone().clone(),
@@ -79,7 +88,7 @@ impl Move {
             replacement = Some(Rule::parse(&rule.value, &start)?);
             event.set(rule);
         } else if event.get("RRULE").is_some() {
-            renamed = self.move_rule(series, event, &start)?;
+            renamed = self.move_rule(series, event, &mut start)?;
         }
         let new_due = |due: &DateTime| renamed.get(due).copied().unwrap_or_else(|| self.shift(*due));
         set_start_and_length(event, &start, self.length.unwrap_or(master.length), &self.local)?;
@@ -97,26 +106,33 @@ impl Move {
             // An occurrence that alone is all day, or alone is not, stays as it is.
             if (entry.start.clock == Clock::Date) == (series.anchor.clock == Clock::Date) {
                 let own = entry.start.in_series(&series.anchor);
-                let start =
-                    Moment { wall: if own == *due { now_due } else { self.shift(own) }, clock: self.clock.clone() };
+                let wall = match own {
+                    _ if own == *due => now_due,
+                    _ if *due == self.due => self.target,
+                    _ => self.shift(own),
+                };
+                let start = Moment { wall, clock: self.clock.clone() };
                 set_start_and_length(event, &start, self.length.unwrap_or(entry.length), &self.local)?;
             }
         }
         Ok(lost)
     }
 
-    /// Fits the rule to the new `start`, and returns what each occurrence up to the last exception has become.
+    /// Moves the rule, fits `start` to it, and returns what each occurrence up to the last exception has become.
     fn move_rule(
         &self,
         series: &Series,
         event: &mut Component,
-        start: &Moment,
+        start: &mut Moment,
     ) -> Result<BTreeMap<DateTime, DateTime>> {
         let [old] = series.rules.as_slice() else { anyhow::bail!(TOO_INTRICATE) };
         let mut parts = Parts::parse(&event.text("RRULE"));
         ensure!(event.get("EXRULE").is_none(), TOO_INTRICATE);
         if self.days != 0 {
-            self.move_days(&mut parts, start.wall.date())?;
+            self.move_days(&mut parts)?;
+            if let Some(day) = self.first_day(&parts, series.anchor.wall.date())? {
+                start.wall = day.to_datetime(start.wall.time());
+            }
         }
         if let Some(time) = self.time {
             ensure!(!matches!(parts.get("FREQ"), Some("HOURLY" | "MINUTELY")), TOO_INTRICATE);
@@ -125,6 +141,9 @@ impl Move {
         }
         let mut new = Rule::parse(&parts.text(), start)?;
         new.end = DateTime::MAX;
+        let falls_on = |rule: &Rule, day: DateTime| rule.between(day.start_of_day(), day.end_of_day()).next().is_some();
+        // What was shown for the one occurrence has to be what the series now does.
+        ensure!(self.days == 0 || !falls_on(old, self.due) || falls_on(&new, self.target), TOO_INTRICATE);
 
         // The nth occurrence stays the nth: the day after a second Tuesday is not always a second Wednesday.
         let has_end = parts.get("UNTIL").is_some();
@@ -139,17 +158,37 @@ impl Move {
         Ok(renamed)
     }
 
-    fn move_days(&self, parts: &mut Parts, start: Date) -> Result<()> {
+    /// The new start of a series that keeps to a day of the month, which is not a fixed number of days from the old.
+    fn first_day(&self, parts: &Parts, old: Date) -> Result<Option<Date>> {
+        if !matches!(parts.get("FREQ"), Some("MONTHLY" | "YEARLY")) {
+            return Ok(None);
+        }
+        let months = |date: DateTime| 12 * i64::from(date.year()) + i64::from(date.month());
+        let month =
+            old.first_of_month().checked_add(Span::new().try_months(months(self.target) - months(self.due))?)?;
+        let position = parts.get("BYSETPOS").and_then(|position| position.parse().ok());
+        let day = match (parts.list("BYDAY").next().map(parse_weekday).transpose()?, position) {
+            (None, _) => month.with().day(self.target.day()).build(),
+            (Some((0, _)), None) => return Ok(None),
+            (Some((0, weekday)), Some(nth)) | (Some((nth, weekday)), _) => {
+                month.nth_weekday_of_month(nth as i8, weekday)
+            }
+        };
+        day.ok().context("the first month of that series has no such day").map(Some)
+    }
+
+    fn move_days(&self, parts: &mut Parts) -> Result<()> {
+        let target = self.target.date();
         ensure!(parts.get("BYYEARDAY").or(parts.get("BYWEEKNO")).is_none(), TOO_INTRICATE);
         let weekdays = parts.list("BYDAY").map(parse_weekday).collect::<Result<Vec<_>>>()?;
         let turned = |day: Weekday| weekday_code(day.wrapping_add(self.days));
-        let is_last = start.day() + 7 > start.days_in_month();
-        let nth = |old: i16| if old < 0 && is_last { -1 } else { (start.day() + 6) / 7 };
+        let is_last = target.day() + 7 > target.days_in_month();
+        let nth = |old: i16| if old < 0 && is_last { -1 } else { (target.day() + 6) / 7 };
         let position = parts.get("BYSETPOS").map(str::parse::<i16>);
         match (weekdays.as_slice(), position) {
             ([], None) => {}
             ([(0, _)], Some(Ok(old))) => {
-                parts.set("BYDAY", weekday_code(start.weekday()));
+                parts.set("BYDAY", weekday_code(target.weekday()));
                 parts.set("BYSETPOS", nth(old));
             }
             (all, None) if all.iter().all(|(ordinal, _)| *ordinal == 0) => {
@@ -160,14 +199,14 @@ impl Move {
                 }
             }
             ([(old, _)], None) if parts.get("FREQ") == Some("MONTHLY") || parts.get("BYMONTH").is_some() => {
-                parts.set("BYDAY", format!("{}{}", nth(*old), weekday_code(start.weekday())));
+                parts.set("BYDAY", format!("{}{}", nth(*old), weekday_code(target.weekday())));
             }
             _ => anyhow::bail!(TOO_INTRICATE),
         }
         if parts.get("FREQ") == Some("YEARLY") {
-            replace_single(parts, "BYMONTH", start.month())?;
+            replace_single(parts, "BYMONTH", target.month())?;
         }
-        replace_single(parts, "BYMONTHDAY", start.day())
+        replace_single(parts, "BYMONTHDAY", target.day())
     }
 }
 

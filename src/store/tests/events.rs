@@ -167,6 +167,20 @@ fn a_monthly_series_moves_to_another_weekday() {
 }
 
 #[test]
+fn a_series_follows_the_occurrence_that_was_shown() {
+    // The day before September's second Tuesday is its first Monday.
+    let mut home = Home::with_events(&["SUMMARY:A|DTSTART:20260908|RRULE:FREQ=MONTHLY;BYDAY=2TU"]);
+    home.reschedule(0, Scope::Series, "2027-03-08", "2027-03-09");
+    assert_eq!(home.march(), ["08-09 A"]);
+    assert_eq!(home.events("2026-01-01", "2027-01-01")[0].start, at("2026-09-14"));
+
+    let mut home = Home::with_events(&[WEEKLY]);
+    home.reschedule(0, Scope::Occurrence, "2027-03-05T09:00", "2027-03-05T10:00");
+    home.reschedule(0, Scope::Series, "2027-03-01T09:00", "2027-03-01T10:00");
+    assert_eq!(home.march(), ["01", "08", "15", "22"].map(|day| format!("{day} 09:00-10:00 A")));
+}
+
+#[test]
 fn a_repeat_replaces_the_rule_or_starts_one() {
     for source in [WEEKLY, "SUMMARY:A|DTSTART:20270303T140000Z|DURATION:PT1H"] {
         let mut home = Home::with_events(&[source]);
