@@ -45,7 +45,7 @@ impl Property {
         let Some(colon) = colon.or_else(|| line.iter().position(|&byte| byte == b':')) else {
             return Self { name: String::new(), params: Vec::new(), value: String::new(), raw };
         };
-        let mut head = split_unquoted(&line[..colon], b';').map(|part| text::decode(part, None));
+        let mut head = split_unquoted(&line[..colon], b';').map(|part| text::clean(&text::decode(part, None)));
         let name = head.next().unwrap_or_default().rsplit('.').next().unwrap_or_default().trim().to_ascii_uppercase();
         let params = head.map(|param| {
             let (key, value) = param.split_once('=').unwrap_or(("", &param));

@@ -61,7 +61,7 @@ pub fn create_folder(folder: &Path) -> Result<()> {
 }
 
 /// Creates the folder that `path` goes in, a whole Maildir if it is one, and returns where to put a file meanwhile.
-pub fn make_room(path: &Path) -> Result<PathBuf> {
+fn make_room(path: &Path) -> Result<PathBuf> {
     let folder = path.parent().unwrap_or(path);
     if folder.ends_with("cur") || folder.ends_with("new") {
         ["cur", "new", "tmp"].iter().try_for_each(|name| create_folder(&folder.with_file_name(name)))?;
@@ -73,6 +73,15 @@ pub fn make_room(path: &Path) -> Result<PathBuf> {
 
 /// Readers see the old file or the new one, never a part. A replaced file keeps its permissions and its links.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    write_then(path, bytes, File::sync_data)
+}
+
+/// As `write`, without the milliseconds of waiting for the disk: for many files that can be made again.
+pub fn write_quickly(path: &Path, bytes: &[u8]) -> Result<()> {
+    write_then(path, bytes, |_| Ok(()))
+}
+
+fn write_then(path: &Path, bytes: &[u8], settle: fn(&File) -> std::io::Result<()>) -> Result<()> {
     let attempt = || -> Result<()> {
         let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
         let mut file = tempfile::NamedTempFile::new_in(make_room(&target)?)?;
@@ -81,7 +90,7 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
             file.as_file().set_permissions(old.permissions())?;
         }
         file.write_all(bytes)?;
-        file.as_file().sync_data()?;
+        settle(file.as_file())?;
         file.persist(&target).map_err(|failure| failure.error)?;
         Ok(())
     };

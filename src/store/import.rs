@@ -80,7 +80,7 @@ impl Store {
         let mut known: HashSet<_> = self.calendar.items().map(|(_, series)| &series.uid).collect();
         for (uid, file) in &files {
             if imported.count(known.insert(uid)) {
-                disk::write(&self.calendar.unused_path(uid), file)?;
+                disk::write_quickly(&self.calendar.unused_path(uid), file)?;
             }
         }
         Ok(imported)
@@ -94,7 +94,7 @@ impl Store {
             if imported.count(known.insert(person.id.clone())) {
                 let mut card = cards[index].clone();
                 contacts::identify(&mut card, &person.id);
-                disk::write(&self.contacts.unused_path(&person.id), &card.to_bytes())?;
+                disk::write_quickly(&self.contacts.unused_path(&person.id), &card.to_bytes())?;
             }
         }
         Ok(imported)
@@ -114,7 +114,7 @@ impl Store {
             }
             match mail::read(&bytes, Timestamp::now) {
                 Ok(message) if imported.count(known.insert(identity(&message))) => {
-                    disk::write(&self.mail.fresh_path(Folder::Inbox, &mbox::flags(&bytes)), &bytes)?;
+                    disk::write_quickly(&self.mail.fresh_path(Folder::Inbox, &mbox::flags(&bytes)), &bytes)?;
                 }
                 Ok(_) => {}
                 Err(error) => imported.faults.push(format!("skipped message {number}: {error:#}")),

@@ -35,11 +35,9 @@ pub fn fill_if_empty(home: &Path, now: &ZonedDateTime) -> Result<()> {
     if is_ready() {
         return Ok(());
     }
-    disk::write(&home.join(UNFINISHED), b"")?;
+    fs::write(home.join(UNFINISHED), "").with_context(|| format!("can't write in {}", home.display()))?;
     for (path, bytes) in toml::from_str::<Mock>(CONTENT)?.files(home, now)? {
-        // Waiting for the disk after each of a hundred files would be felt, and nobody reads them before the config.
-        disk::make_room(&path)?;
-        fs::write(&path, bytes).with_context(|| format!("can't write {}", path.display()))?;
+        disk::write_quickly(&path, &bytes)?;
     }
     disk::write(&home.join(config::FILE), include_bytes!("config.toml"))?;
     disk::remove(&home.join(UNFINISHED))
