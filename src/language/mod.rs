@@ -13,7 +13,7 @@ mod situation;
 pub use check::check;
 pub use constraint::{Cursor, Symbol, Token, assemble, linearise};
 pub use expr::Expr;
-pub use gloss::gloss;
+pub use gloss::{gloss, gloss_field};
 pub use grammar::{Grammar, grammar};
 pub use read::read;
 pub use situation::{Act, Situation};
