@@ -1,10 +1,14 @@
 //! The command line: arguments in, an exit status out.
 
+mod bench;
+mod eval;
 mod flags;
 mod import;
 mod list;
 mod run;
+mod train;
 
+use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
@@ -34,6 +38,12 @@ enum Command {
     Import(import::Import),
     /// Print the events, the inbox or the contacts
     List(list::List),
+    /// Train a parser
+    Train(train::Train),
+    /// Score a parser on a corpus
+    Eval(eval::Eval),
+    /// Measure the speed of chatting and of training
+    Bench(bench::Bench),
 }
 
 /// Runs the command that the process was started with. The status is 2 for bad usage and 1 for any other failure.
@@ -60,6 +70,17 @@ fn dispatch(Arguments { plain, command, flags }: Arguments) -> Result<ExitCode> 
         Some(Command::Run(run)) => run.run(&flags)?,
         Some(Command::Import(import)) => import.run(&flags)?,
         Some(Command::List(list)) => list.run(&flags)?,
+        Some(Command::Train(train)) => train.run(&flags)?,
+        Some(Command::Eval(eval)) => eval.run(&flags)?,
+        Some(Command::Bench(bench)) => bench.run(&flags)?,
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// Prints a command's result. A reader that has left is no error.
+fn print(text: &str) -> Result<()> {
+    match writeln!(io::stdout(), "{}", ui::text::printable(text)) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(()),
+    }
 }

@@ -36,13 +36,8 @@ pub struct Parser {
 impl Parser {
     /// Opens a model's directory, or without one the model that is built in.
     pub fn load(model: Option<&Path>, device: DeviceChoice) -> Result<Self> {
-        let pass = Pass::new(&device.open()?);
-        match model {
-            Some(directory) => Model::open(directory)
-                .and_then(|model| Self::new(model, pass))
-                .with_context(|| format!("can't load the model in {}", directory.display())),
-            None => Self::new(Model::built_in()?, pass),
-        }
+        let (pass, name) = (Pass::new(&device.open()?), model.unwrap_or(Path::new("the binary")).display());
+        Self::new(Model::load(model)?, pass).with_context(|| format!("can't load the model in {name}"))
     }
 
     pub fn new(model: Model, pass: Pass) -> Result<Self> {
@@ -64,11 +59,6 @@ impl Parser {
     /// The checksum of the weights.
     pub fn model_id(&self) -> &str {
         &self.description.checksum
-    }
-
-    /// Empties the cache of encoded utterances.
-    pub fn forget(&mut self) {
-        self.cache.clear();
     }
 
     /// Parses the last of `turns`, with those before it as context.

@@ -82,11 +82,17 @@ pub struct Model {
 }
 
 impl Model {
-    pub fn built_in() -> Result<Self> {
+    /// From a directory, or without one the model that is built in.
+    pub fn load(directory: Option<&Path>) -> Result<Self> {
+        let Some(directory) = directory else { return Self::built_in() };
+        Self::open(directory).with_context(|| format!("can't load the model in {}", directory.display()))
+    }
+
+    fn built_in() -> Result<Self> {
         anyhow::bail!("no model is built in yet: give one with --model")
     }
 
-    pub fn open(directory: &Path) -> Result<Self> {
+    fn open(directory: &Path) -> Result<Self> {
         ensure!(directory.is_dir(), "there is no such directory");
         let read = |name: &str| fs::read(directory.join(name)).with_context(|| format!("can't read {name}"));
         let (description, weights) = (Description::read(&read(DESCRIPTION)?)?, read(WEIGHTS)?);

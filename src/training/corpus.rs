@@ -5,13 +5,13 @@ use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::dialogue::{Dialogue, Turn};
 use super::{hwu, smcalflow};
 use crate::language::{Situation, program};
-use crate::parser::Utterance;
+use crate::parser::{MAX_HISTORY, Utterance};
 
 #[derive(Default)]
 pub struct Corpus {
@@ -22,8 +22,8 @@ pub struct Corpus {
 }
 
 /// A line in our own form.
-#[derive(Deserialize)]
-struct Example {
+#[derive(Serialize, Deserialize)]
+pub struct Example {
     utterance: String,
     program: String,
     #[serde(default)]
@@ -31,6 +31,18 @@ struct Example {
     /// The turns before it, oldest first.
     #[serde(default)]
     context: Vec<Utterance>,
+}
+
+/// A line for each of the dialogue's turns that has a program.
+pub fn examples(dialogue: &[Turn]) -> impl Iterator<Item = Example> {
+    dialogue.iter().enumerate().filter_map(|(at, turn)| {
+        Some(Example {
+            utterance: turn.utterance.text.clone(),
+            program: turn.program.as_ref()?.to_string(),
+            situation: turn.utterance.situation,
+            context: dialogue[at.saturating_sub(MAX_HISTORY)..at].iter().map(|turn| turn.utterance.clone()).collect(),
+        })
+    })
 }
 
 impl Corpus {

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::Recipe;
 use super::align::{Aligner, choose_place};
 use super::dialogue::Turn;
 use crate::language::{Expr, Token, grammar, linearise};
@@ -52,6 +53,28 @@ impl Lesson {
         let encoded = network.encode(&self.utterances.iter().collect::<Vec<_>>(), pass)?;
         network.step(&self.steps, &network.recall(&encoded, &self.turns, pass)?, &mut Cache::default(), pass)
     }
+}
+
+/// Each batch has one lesson a thread, of about equal size.
+pub fn batches(lessons: impl Iterator<Item = Lesson>, recipe: &Recipe) -> Vec<Vec<Lesson>> {
+    let mut lessons = lessons.peekable();
+    let mut batches = Vec::new();
+    while lessons.peek().is_some() {
+        let (mut chosen, mut tokens) = (Vec::new(), 0);
+        while let Some(lesson) = lessons.next_if(|_| tokens < recipe.batch_tokens) {
+            tokens += lesson.tokens();
+            chosen.push(lesson);
+        }
+        chosen.sort_by_key(|lesson| std::cmp::Reverse(lesson.tokens()));
+        let mut shares = vec![Lesson::default(); recipe.threads];
+        for lesson in chosen {
+            shares.sort_by_key(Lesson::tokens);
+            shares[0].extend(lesson);
+        }
+        shares.retain(|share| share.turns() > 0);
+        batches.extend((!shares.is_empty()).then_some(shares));
+    }
+    batches
 }
 
 impl Teacher<'_> {

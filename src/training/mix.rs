@@ -5,7 +5,7 @@ use fastrand::Rng;
 use super::align::Aligner;
 use super::augment::{Donors, Lexicon, add_noise, swap_strings};
 use super::dialogue::{Dialogue, Turn};
-use super::lesson::{Lesson, Teacher};
+use super::lesson::{self, Lesson, Teacher};
 use super::{Corpus, Recipe, generate};
 use crate::language::Act;
 use crate::parser::{MAX_HISTORY, Symbols, Tokeniser};
@@ -64,30 +64,12 @@ impl<'a> Mix<'a> {
         dialogues
     }
 
-    /// Each batch has one lesson a thread, of about equal size.
     pub fn batches(&self, epoch: usize, tokeniser: &Tokeniser, symbols: &Symbols) -> Vec<Vec<Lesson>> {
         let aligner = (self.recipe.attention_weight > 0.0).then_some(&self.aligner);
         let (teacher, mut random) = (Teacher { tokeniser, symbols, aligner }, self.random(epoch));
         let lesson = |dialogue: &Dialogue| {
             teacher.lesson(dialogue, if random.bool() { 3 } else { random.usize(1..=MAX_HISTORY) })
         };
-        let mut lessons = self.dialogues(epoch).iter().map(lesson).collect::<Vec<_>>().into_iter().peekable();
-        let mut batches = Vec::new();
-        while lessons.peek().is_some() {
-            let (mut chosen, mut tokens) = (Vec::new(), 0);
-            while let Some(lesson) = lessons.next_if(|_| tokens < self.recipe.batch_tokens) {
-                tokens += lesson.tokens();
-                chosen.push(lesson);
-            }
-            chosen.sort_by_key(|lesson| std::cmp::Reverse(lesson.tokens()));
-            let mut shares = vec![Lesson::default(); self.recipe.threads];
-            for lesson in chosen {
-                shares.sort_by_key(Lesson::tokens);
-                shares[0].extend(lesson);
-            }
-            shares.retain(|share| share.turns() > 0);
-            batches.extend((!shares.is_empty()).then_some(shares));
-        }
-        batches
+        lesson::batches(self.dialogues(epoch).iter().map(lesson), self.recipe)
     }
 }

@@ -12,14 +12,16 @@ mod generate;
 mod hwu;
 mod learner;
 mod lesson;
+pub mod measure;
 mod mix;
 mod offsets;
 mod recipe;
 mod run;
 mod smcalflow;
 
-pub use corpus::Corpus;
+pub use corpus::{Corpus, examples};
 pub use evaluation::evaluate;
+pub use measure::{Agreement, Pace};
 pub use mix::Mix;
 pub use recipe::Recipe;
 pub use run::train;

@@ -29,7 +29,10 @@ pub(super) fn train_until(recipe: &Recipe, out: &Path, pass: &Pass, epochs: usiz
     let dev = recipe.dev.as_ref().map(|file| Corpus::read(&[file])).transpose()?;
     std::fs::create_dir_all(out).with_context(|| format!("can't create {}", out.display()))?;
     let (mut at, saved) = Checkpoint::open(out, recipe)?;
-    eprintln!("{} real turns\n{}", corpus.turns().count(), corpus.translation);
+    eprintln!("{} real turns", corpus.turns().count());
+    if !corpus.translation.is_empty() {
+        eprintln!("SMCalFlow: {}", corpus.translation);
+    }
 
     let base = Base::load(&recipe.base, recipe.encoder_layers)?;
     let (tokeniser, symbols) = (Tokeniser::new(&base.words)?, Symbols::default());

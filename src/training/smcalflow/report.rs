@@ -29,6 +29,10 @@ pub struct Report {
 }
 
 impl Report {
+    pub fn is_empty(&self) -> bool {
+        self.translated + self.out_of_scope + self.labelled + self.skipped + self.left.len() == 0
+    }
+
     pub(super) fn count(&mut self, fate: Fate) {
         *match fate {
             Fate::Translated => &mut self.translated,

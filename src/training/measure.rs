@@ -1,0 +1,132 @@
+//! The network's side of the benchmark: its speed, and whether two routes through it agree.
+
+use std::time::Instant;
+
+use anyhow::{Result, ensure};
+use candle_core::Device;
+use fastrand::Rng;
+use serde::Serialize;
+
+use super::augment::Lexicon;
+use super::dialogue::Dialogue;
+use super::learner::Learner;
+use super::lesson::{self, Lesson, Teacher};
+use super::{Recipe, generate};
+use crate::neural::{Builder, Cache, Network, Pass, Sequence, Stack, StepInput, Weights};
+use crate::parser::{Model, Parser, Symbols, Tokeniser, Utterance};
+
+const TIMED_STEPS: usize = 8;
+
+/// Training's speed, with the sizes that a peer needs to do the same work.
+#[derive(Debug, Serialize)]
+pub struct Pace {
+    pub examples_a_second: f64,
+    batch: f64,
+    source_tokens: f64,
+    steps: f64,
+    encoder: Stack,
+    decoder: Stack,
+}
+
+#[derive(Debug, Clone, Copy, Serialize)]
+pub struct Agreement {
+    pub parses: usize,
+    pub same: usize,
+    /// Between the losses after one training step, as a share of the loss.
+    pub loss_gap: f32,
+}
+
+impl Agreement {
+    /// Rounding may tip a near tie.
+    pub fn holds(&self) -> bool {
+        100 * self.same >= 99 * self.parses && self.loss_gap < 0.01
+    }
+}
+
+pub fn dialogues(turns: usize) -> Vec<Dialogue> {
+    generate::dialogues(turns, &[], &Lexicon::new(&[]), &mut Rng::with_seed(0))
+}
+
+pub fn quantile(mut values: Vec<f64>, share: f64) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values.get((values.len() as f64 * share) as usize).or(values.last()).copied().unwrap_or_default()
+}
+
+/// Milliseconds for a peer's work: four utterances of twelve tokens, none cached, and nine greedy steps.
+pub fn equal_tokens(model: &Model, pass: &Pass) -> Result<f64> {
+    let network = Network::new(&mut Builder::fixed(model.weights.clone(), pass), &model.description.shape)?;
+    let (utterance, pass) = (Sequence { ids: (0..12).collect(), features: vec![0; 12] }, &mut pass.clone());
+    let mut times = Vec::new();
+    for _ in 0..100 {
+        let (began, all) = (Instant::now(), 0..4);
+        let memory = network.recall(&network.encode(&[&utterance; 4], pass)?, &[all], pass)?;
+        let (mut cache, mut previous) = (Cache::default(), 0);
+        for step in 0..9 {
+            let input = StepInput { turn: 0, previous, parent: 0, copied: None, path: (0..=step).collect() };
+            let best = network.step(&[input], &memory, &mut cache, pass)?.vocabulary.argmax(1)?;
+            previous = best.to_vec1::<u32>()?[0] as usize;
+        }
+        times.push(began.elapsed().as_secs_f64() * 1e3);
+    }
+    Ok(quantile(times, 0.5))
+}
+
+/// An untrained model with the sizes of He et al.'s transformer, from their Appendix A.
+pub fn at_paper_size(model: &Model) -> Model {
+    let mut model = Model { weights: Weights::default(), ..model.clone() };
+    let stack = Stack { layers: 3, width: 256, heads: 4, feed_forward: 512 };
+    (model.description.shape.encoder, model.description.shape.decoder) = (stack, stack);
+    model
+}
+
+fn batches(model: &Model, dialogues: &[Dialogue], recipe: &Recipe) -> Result<Vec<Vec<Lesson>>> {
+    let (tokeniser, symbols) = (Tokeniser::new(&model.words)?, Symbols::new(model.description.symbols.clone()));
+    let teacher = Teacher { tokeniser: &tokeniser, symbols: &symbols, aligner: None };
+    let batches = lesson::batches(dialogues.iter().map(|dialogue| teacher.lesson(dialogue, 3)), recipe);
+    ensure!(!batches.is_empty(), "the data has no programs to train on");
+    Ok(batches)
+}
+
+pub fn pace(model: &Model, dialogues: &[Dialogue], pass: &Pass) -> Result<Pace> {
+    let (recipe, shape) = (Recipe::load(None)?, &model.description.shape);
+    let learner = Learner::new(model.weights.clone(), shape, &recipe, pass.clone())?;
+    let batches = batches(model, dialogues, &recipe)?;
+    learner.learn(&batches[0], 1, [1e-5; 2])?;
+    let (began, mut turns, mut tokens, mut steps) = (Instant::now(), 0.0, 0.0, 0.0);
+    for (shares, step) in batches.iter().cycle().zip(2..).take(TIMED_STEPS) {
+        learner.learn(shares, step, [1e-5; 2])?;
+        for share in shares {
+            turns += share.turns() as f64;
+            (tokens, steps) = (tokens + share.tokens() as f64, steps + share.targets.len() as f64);
+        }
+    }
+    Ok(Pace {
+        examples_a_second: turns / began.elapsed().as_secs_f64(),
+        batch: turns / TIMED_STEPS as f64,
+        source_tokens: tokens / turns,
+        steps: steps / turns,
+        encoder: shape.encoder,
+        decoder: shape.decoder,
+    })
+}
+
+/// Holds Candle's plain ops on the device of `pass` against the CPU's fused and eight-bit kernels.
+pub fn agreement(model: &Model, dialogues: &[Dialogue], pass: &Pass) -> Result<Agreement> {
+    let recipe = Recipe::load(None)?;
+    let batch = batches(model, dialogues, &recipe)?.swap_remove(0);
+    let route = |pass: Pass| -> Result<_> {
+        let (mut parser, mut programs) = (Parser::new(model.clone(), pass.clone())?, Vec::new());
+        for dialogue in dialogues.iter().take(50) {
+            let turns: Vec<Utterance> = dialogue.iter().map(|turn| turn.utterance.clone()).collect();
+            for end in 1..=turns.len() {
+                programs.push(parser.parse(&turns[end.saturating_sub(4)..end])?.readings.swap_remove(0).program);
+            }
+        }
+        let learner = Learner::new(model.weights.clone(), &model.description.shape, &recipe, pass)?;
+        learner.learn(&batch, 1, [1e-5; 2])?;
+        Ok((programs, learner.learn(&batch, 2, [0.0; 2])?))
+    };
+    let (fast, plain) = (route(Pass::new(&Device::Cpu))?, route(pass.clone().plain())?);
+    let same = fast.0.iter().zip(&plain.0).filter(|(fast, plain)| fast == plain).count();
+    Ok(Agreement { parses: fast.0.len(), same, loss_gap: (fast.1 - plain.1).abs() / fast.1.max(1e-3) })
+}
