@@ -136,6 +136,7 @@ impl<'a> Turn<'a> {
             "create" => self.create(request),
             "archive" | "restore" | "flag" | "unflag" | "mark-read" | "mark-unread" => self.file(request),
             "save-contact" => self.save_contact(request),
+            "accept" | "decline" | "tentative" | "invite" => fail("I can't handle invitations yet."),
             other => self.small_talk(other),
         }
     }

@@ -58,6 +58,9 @@ fn request(name: &str, args: &[Expr]) -> Option<String> {
         "mark-unread" => format!("mark {} as unread", target()),
         "restore" => format!("put {} back in the inbox", target()),
         "pick" => format!("choose {}", target()),
+        "tentative" => format!("tentatively accept {}", target()),
+        "invite" => format!("send the invitations for {}", target()),
+        "accept" | "decline" => followed(name, args),
         "read" | "delete" | "forward" | "archive" | "flag" | "unflag" => followed(name, args),
         _ => followed(
             match name {

@@ -14,7 +14,17 @@ macro_rules! files {
 
 pub fn phrases() -> &'static Phrases {
     static PHRASES: LazyLock<Phrases> = LazyLock::new(|| {
-        Phrases::read(&files!["words", "slots", "calendar", "mail", "people", "dialogue", "drafting", "follow-ups"])
+        Phrases::read(&files![
+            "words",
+            "slots",
+            "calendar",
+            "mail",
+            "people",
+            "dialogue",
+            "drafting",
+            "follow-ups",
+            "invitations"
+        ])
     });
     &PHRASES
 }

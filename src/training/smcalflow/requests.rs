@@ -24,6 +24,9 @@ impl Scene<'_> {
             }
             ("ForwardEventWrapper", [event, recipients]) => change(self.events(event)?, self.recipients(recipients)?),
             ("DeletePreflightEventWrapper", [event]) => self.delete(self.events(event)?),
+            ("EventAttendance", [event, response]) if event.head() != "RespondComment.apply" => {
+                self.attendance(event, response)?
+            }
             ("ReviseConstraint", [_, slot, constraint]) => self.revise(slot, constraint)?,
             ("NewClobber", [_, slot, value]) => self.replace(slot, value)?,
             _ => self.question(request)?,
@@ -50,6 +53,20 @@ impl Scene<'_> {
             }
             _ => Ok(Expr::form("do", requests)),
         }
+    }
+
+    /// An answer to an invitation. Ours carry no comment, which annotators sometimes overlook.
+    fn attendance(&self, event: &Expr, response: &Expr) -> Translated {
+        let verb = match response.head() {
+            "ResponseStatusType.Accepted" => "accept",
+            "ResponseStatusType.Declined" => "decline",
+            "ResponseStatusType.TentativelyAccepted" => "tentative",
+            _ => return unknown(response),
+        };
+        if self.says("tell|saying|and say|know|notify") {
+            return leave("answers to invitations");
+        }
+        Ok(wrap(verb, self.events(event)?))
     }
 
     fn change(&self, events: Expr, changes: &Expr, target: Option<&Expr>) -> Translated {

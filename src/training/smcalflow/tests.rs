@@ -187,3 +187,14 @@ fn every_label_is_a_program_with_offsets_for_strings() {
         assert!(filled.is_some(), "{key:?} {label}");
     }
 }
+
+#[test]
+fn answers_to_invitations_are_kept_unless_they_carry_a_comment() {
+    let answer = |more: &str, status: &str| {
+        format!("(Yield (EventAttendance {more} :event {THAT} :response (ResponseStatusType.{status})))")
+    };
+    check("accept it", &answer("", "Accepted"), "(accept that)");
+    check("turn that down", &answer("", "Declined"), "(decline that)");
+    check("put me as a maybe", &answer("", "TentativelyAccepted"), "(tentative that)");
+    check("accept it with hooray", &answer("(RespondComment.apply \"hooray\")", "Accepted"), "-");
+}
