@@ -28,8 +28,7 @@ pub fn choose(readings: &[Reading], forecast: impl Fn(&Expr) -> Forecast) -> Opt
 
 /// Whether to ask before acting on a reading.
 pub fn is_doubtful(reading: &Reading, forecast: impl Fn(&Expr) -> Forecast) -> bool {
-    // Reading a message marks it as read, which is not worth a question.
-    reading.confidence < DOUBTFUL && reading.program.head() != "read" && forecast(&reading.program).changes
+    reading.confidence < DOUBTFUL && forecast(&reading.program).changes
 }
 
 /// A question that the assistant asked of its own accord. The executor knows nothing of it.

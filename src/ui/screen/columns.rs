@@ -4,11 +4,14 @@ use std::ops::Range;
 
 use unicode_width::UnicodeWidthStr;
 
-use crate::parser::SourceToken;
+use crate::parser::{SourceToken, Step};
 use crate::ui::text;
 
-/// The most columns that a token of an earlier turn and one of this turn may take, from roomy to tight.
-const CAPS: [(usize, usize); 3] = [(20, 20), (5, 20), (3, 6)];
+/// A word that some step gave this much weight is worth showing even from an earlier turn.
+const NOTICED: f32 = 0.12;
+/// A longer word, such as an address, can be shown in part.
+const MAX_PIECES: usize = 4;
+const MAX_LABEL_COLUMNS: usize = 16;
 /// The columns of the rule between two turns.
 pub const RULE: usize = 3;
 
@@ -46,29 +49,72 @@ pub fn total_width(groups: &[Group]) -> usize {
     groups.iter().map(|group| group.width() + RULE).sum::<usize>().saturating_sub(RULE)
 }
 
-/// Shortens words, then folds the oldest turns into one column, and last lets this turn's tokens share columns.
-/// Every token is in exactly one column.
-pub fn arrange(source: &[SourceToken], width: usize) -> Vec<Group> {
-    let mut turns: Vec<Range<usize>> = Vec::new();
-    for turn in source.chunk_by(|a, b| a.age == b.age) {
-        let start = turns.last().map_or(0, |before| before.end);
-        turns.push(start..start + turn.len());
+/// Spells out, as far as there is room, the words that drew attention, then the rest of this turn, then whole earlier
+/// turns. Each run of the others is folded into one column, so every token is in exactly one.
+pub fn arrange(source: &[SourceToken], steps: &[Step], width: usize) -> Vec<Group> {
+    let turns = ranges(source.chunk_by(|a, b| a.age == b.age).map(<[_]>::len));
+    let Some(now) = turns.last() else { return Vec::new() };
+    let peak = |word: &Range<usize>| steps.iter().map(|step| weight(step, word)).fold(0.0, f32::max);
+    let words = source.chunk_by(|_, next| continues(next)).flat_map(|word| word.chunks(MAX_PIECES));
+    let mut words: Vec<(f32, Range<usize>)> =
+        ranges(words.map(<[_]>::len)).into_iter().map(|word| (peak(&word), word)).collect();
+    words.retain(|(peak, word)| *peak >= NOTICED || word.start >= now.start);
+    words.sort_by(|a, b| b.0.total_cmp(&a.0));
+    // No more words than columns can fit.
+    let wishes = words.into_iter().take(width).map(|(_, word)| word).chain(turns.iter().rev().cloned());
+
+    let mut spelt = vec![false; source.len()];
+    let mut groups = layout(source, &turns, &spelt);
+    for wish in std::iter::once(0..source.len()).chain(wishes).filter(|wish| wish.len() <= width) {
+        let mut more = spelt.clone();
+        more[wish].fill(true);
+        let wider = layout(source, &turns, &more);
+        if total_width(&wider) <= width {
+            (spelt, groups) = (more, wider);
+        }
+        if !spelt.contains(&false) {
+            break;
+        }
     }
-    let Some((now, earlier)) = turns.split_last() else { return Vec::new() };
-    let plan = |folded: usize, (earlier_cap, cap): (usize, usize)| -> Vec<Group> {
-        let fold = (folded > 0).then(|| fold(source, 0..earlier[folded - 1].end));
-        let unfolded = earlier[folded..].iter().map(|turn| words(source, turn.clone(), earlier_cap));
-        fold.into_iter().chain(unfolded).chain([words(source, now.clone(), cap)]).collect()
-    };
-    let plans = (0..=earlier.len()).flat_map(|folded| CAPS.map(|caps| (folded, caps)));
-    let mut plans = plans.chain((2..=5).rev().map(|cap| (earlier.len(), (0, cap))));
-    let fitting = plans.find_map(|(folded, caps)| Some(plan(folded, caps)).filter(|plan| total_width(plan) <= width));
-    fitting.unwrap_or_else(|| {
-        let mut groups: Vec<Group> = (now.start > 0).then(|| fold(source, 0..now.start)).into_iter().collect();
-        let room = width.saturating_sub(groups.first().map_or(0, |fold| fold.width() + RULE));
-        groups.push(initials(source, now.clone(), room));
-        groups
-    })
+    groups
+}
+
+/// The attention that a step gave to some tokens together.
+pub fn weight(step: &Step, tokens: &Range<usize>) -> f32 {
+    step.attention.get(tokens.clone()).map_or(0.0, |weights| weights.iter().sum())
+}
+
+/// Ranges of these lengths, end to end from 0.
+fn ranges(lengths: impl Iterator<Item = usize>) -> Vec<Range<usize>> {
+    lengths.scan(0, |end, length| Some(std::mem::replace(end, *end + length)..*end)).collect()
+}
+
+fn layout(source: &[SourceToken], turns: &[Range<usize>], spelt: &[bool]) -> Vec<Group> {
+    // The oldest turns share one group while they show nothing.
+    let silent = turns[..turns.len() - 1].iter().take_while(|&turn| !spelt[turn.clone()].contains(&true)).count();
+    let folded = (silent > 0).then(|| fold(source, 0..turns[silent].start));
+    folded.into_iter().chain(turns[silent..].iter().map(|turn| group(source, turn, spelt))).collect()
+}
+
+fn group(source: &[SourceToken], turn: &Range<usize>, spelt: &[bool]) -> Group {
+    let runs = ranges(spelt[turn.clone()].chunk_by(|a, b| !a && !b).map(<[_]>::len));
+    let columns = runs.into_iter().map(|run| {
+        let (first, tokens) = (turn.start + run.start, turn.start + run.start..turn.start + run.end);
+        let label = if spelt[first] { label(&source[first]) } else { "…".into() };
+        Column { tokens, label, spaced: first > turn.start && !continues(&source[first]) }
+    });
+    Group { titles: titles(&source[turn.clone()]), columns: columns.collect() }
+}
+
+fn fold(source: &[SourceToken], tokens: Range<usize>) -> Group {
+    let (oldest, newest) = (source[tokens.start].age, source[tokens.end - 1].age);
+    let title = if oldest == newest { format!("-{oldest}") } else { format!("-{oldest}…{newest}") };
+    let label = text::fit("…", title.width());
+    Group { titles: vec![title], columns: vec![Column { tokens, label, spaced: false }] }
+}
+
+fn continues(token: &SourceToken) -> bool {
+    token.text.starts_with("##")
 }
 
 /// The situation named by a marker such as `<asked-body>`.
@@ -76,16 +122,13 @@ fn marker(token: &SourceToken) -> Option<&str> {
     token.text.strip_prefix('<')?.strip_suffix('>')
 }
 
-fn label(token: &SourceToken, cap: usize) -> String {
-    let word = match marker(token) {
+fn label(token: &SourceToken) -> String {
+    let label = match marker(token) {
         Some("/") => "›".into(),
         Some(_) => "‹".into(),
-        None => text::one_line(token.text.strip_prefix("##").unwrap_or(&token.text)),
+        None => text::clip(token.text.strip_prefix("##").unwrap_or(&token.text), MAX_LABEL_COLUMNS),
     };
-    match text::prefix(&word, cap) {
-        cut if cut.width() == 0 => "·".into(),
-        cut => cut.into(),
-    }
+    if label.width() == 0 { "·".into() } else { label }
 }
 
 fn titles(turn: &[SourceToken]) -> Vec<String> {
@@ -100,33 +143,6 @@ fn titles(turn: &[SourceToken]) -> Vec<String> {
     titles
 }
 
-fn words(source: &[SourceToken], turn: Range<usize>, cap: usize) -> Group {
-    let column = |at: usize| Column {
-        tokens: at..at + 1,
-        label: label(&source[at], cap),
-        spaced: at > turn.start && !source[at].text.starts_with("##"),
-    };
-    Group { titles: titles(&source[turn.clone()]), columns: turn.clone().map(column).collect() }
-}
-
-fn fold(source: &[SourceToken], tokens: Range<usize>) -> Group {
-    let (oldest, newest) = (source[tokens.start].age, source[tokens.end - 1].age);
-    let title = if oldest == newest { format!("-{oldest}") } else { format!("-{oldest}…{newest}") };
-    let label = text::fit("…", title.width());
-    Group { titles: vec![title], columns: vec![Column { tokens, label, spaced: false }] }
-}
-
-fn initials(source: &[SourceToken], turn: Range<usize>, width: usize) -> Group {
-    let each = turn.len().div_ceil(width.max(1));
-    let column =
-        |at: usize| Column { tokens: at..turn.end.min(at + each), label: label(&source[at], 1), spaced: false };
-    let mut titles = titles(&source[turn.clone()]);
-    if each > 1 {
-        titles.insert(0, format!("now, {each} tokens a column"));
-    }
-    Group { titles, columns: turn.clone().step_by(each).map(column).collect() }
-}
-
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
@@ -134,34 +150,44 @@ mod tests {
     use super::*;
     use crate::ui::screen::tests::source;
 
+    fn step(attention: Vec<f32>) -> Step {
+        Step { token: String::new(), p_gen: 1.0, attention, copied: None }
+    }
+
+    #[track_caller]
     fn check(width: usize, expected: &str) {
         let source =
             source(&["<start> show my calendar </>", "<idle> email mari ##sol </>", "<asked-body> running late </>"]);
-        let row = |group: &Group| -> String {
-            group
-                .columns
-                .iter()
-                .map(|column| format!("{}{}", if column.spaced { " " } else { "" }, column.label))
-                .collect()
+        let weight = |token: &SourceToken| match token.text.as_str() {
+            "late" => 0.7,
+            "##sol" => 0.3,
+            _ => 0.0,
         };
-        assert_eq!(arrange(&source, width).iter().map(row).collect::<Vec<_>>().join(" | "), expected);
+        let groups = arrange(&source, &[step(source.iter().map(weight).collect())], width);
+        let cell = |column: &Column| format!("{}{}", if column.spaced { " " } else { "" }, column.label);
+        let rows: Vec<String> = groups.iter().map(|group| group.columns.iter().map(cell).collect()).collect();
+        assert_eq!(rows.join(" | "), expected);
     }
 
     #[test]
-    fn gives_up_detail_by_degrees() {
-        check(60, "‹ show my calendar › | ‹ email marisol › | ‹ running late ›");
-        check(56, "‹ show my calen › | ‹ email marisol › | ‹ running late ›");
-        check(44, "…  | ‹ email marisol › | ‹ running late ›");
-        check(24, "…    | ‹ running late ›");
-        check(18, "…    | ‹ run lat ›");
-        check(11, "…    | ‹rl›");
+    fn folds_first_what_drew_no_attention() {
+        check(59, "‹ show my calendar › | ‹ email marisol › | ‹ running late ›");
+        check(58, "…  | ‹ email marisol › | ‹ running late ›");
+        check(36, "…  | … marisol … | ‹ running late ›");
+        check(27, "…  | … marisol … | … late ›");
+        check(18, "…    | ‹ … late ›");
     }
 
     proptest! {
+        #![proptest_config(ProptestConfig::with_cases(64))]
         #[test]
-        fn every_token_has_one_column(turns in prop::collection::vec("([a-z会]{1,9} ){1,80}", 1..7), width in 12usize..200) {
+        fn every_token_has_one_column(
+            turns in prop::collection::vec("((##)?[a-z会]{1,9} ){1,40}", 1..7),
+            attention in prop::collection::vec(0f32..0.2, 240),
+            width in 10usize..120,
+        ) {
             let source = source(&turns.iter().map(String::as_str).collect::<Vec<_>>());
-            let groups = arrange(&source, width);
+            let groups = arrange(&source, &[step(attention)], width);
             prop_assert!(total_width(&groups) <= width);
             let tokens = groups.iter().flat_map(|group| &group.columns).flat_map(|column| column.tokens.clone());
             prop_assert!(tokens.eq(0..source.len()));

@@ -115,7 +115,7 @@ fn draw_help(frame: &mut Frame, theme: Theme) {
     lines.extend(COMMANDS.iter().map(row));
     lines.push(Line::default());
     lines.push(Line::from("In the heat map, ‹ stands for what the assistant had just done,"));
-    lines.push(Line::from("› for the end of a turn, and … for turns folded into one column."));
+    lines.push(Line::from("› for the end of a turn, and … for words folded into one column."));
     let close = Line::styled(" any key closes ", theme.faint()).right_aligned();
     let block = theme.panel("Help").border_style(Style::new()).padding(Padding::horizontal(1)).title_bottom(close);
     let area = frame.area().centered(Constraint::Length(80), Constraint::Length(lines.len() as u16 + 2));

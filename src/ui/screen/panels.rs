@@ -10,7 +10,8 @@ use unicode_width::UnicodeWidthStr;
 use super::columns::{self, Column, Group, RULE};
 use super::theme::{SHADES, Theme};
 use super::view::View;
-use crate::parser::{SourceToken, Step};
+use crate::assistant::Trace;
+use crate::parser::Step;
 use crate::ui::text;
 
 /// Two borders and two rows of headings.
@@ -47,7 +48,7 @@ pub fn draw(frame: &mut Frame, area: Rect, view: &mut View) {
         attention = attention.title_bottom(Line::styled(range, theme.faint()).right_aligned());
     }
     attention = attention.title(legend(theme).right_aligned());
-    frame.render_widget(Paragraph::new(heat_map(&trace.source, visible, map_width, theme)).block(attention), left);
+    frame.render_widget(Paragraph::new(heat_map(trace, visible, map_width, theme)).block(attention), left);
     frame.render_widget(Paragraph::new(copy_switch(visible, switch_width, theme)).block(switch), right);
     view.first_step = first;
 }
@@ -61,9 +62,9 @@ fn copies(step: &Step) -> bool {
     step.p_gen < 0.5
 }
 
-fn heat_map(source: &[SourceToken], steps: &[&Step], width: usize, theme: Theme) -> Vec<Line<'static>> {
+fn heat_map(trace: &Trace, steps: &[&Step], width: usize, theme: Theme) -> Vec<Line<'static>> {
     let room = width.saturating_sub(STEP_COLUMNS + RULE);
-    let groups = columns::arrange(source, room);
+    let groups = columns::arrange(&trace.source, &trace.steps, room);
     let rule = || Span::styled(" │ ", theme.faint());
     let row = |name: Span<'static>, cell: &dyn Fn(&Column) -> Span<'static>| {
         let mut spans = vec![name];
@@ -84,7 +85,7 @@ fn heat_map(source: &[SourceToken], steps: &[&Step], width: usize, theme: Theme)
         titles.extend([rule(), Span::styled(title(group, group.width() + spare), theme.faint())]);
     }
     let word = |column: &Column| {
-        let now = source[column.tokens.start].age == 0;
+        let now = trace.source[column.tokens.start].age == 0;
         Span::styled(column.label.clone(), if now { Style::new().bold() } else { Style::new() })
     };
     let mut lines = vec![Line::from(titles), row(Span::styled(text::fit("step", STEP_COLUMNS), theme.faint()), &word)];
@@ -100,8 +101,7 @@ fn title(group: &Group, width: usize) -> String {
 }
 
 fn cell(step: &Step, column: &Column, theme: Theme) -> Span<'static> {
-    let weight = step.attention.get(column.tokens.clone()).map_or(0.0, |weights| weights.iter().sum());
-    match theme.heat(weight) {
+    match theme.heat(columns::weight(step, &column.tokens)) {
         Some((shade, style)) => Span::styled(shade.repeat(column.label.width()), style),
         None => Span::styled(text::fit("·", column.label.width()), theme.faint()),
     }
