@@ -1,6 +1,7 @@
 //! Proposing to create, change and delete events.
 
 use super::Item;
+use super::days::weekday;
 use super::names::Name;
 use super::people::{Who, add_addresses, address_of, best_fits, owns};
 use super::plan::{EventPlan, Plan};
@@ -10,7 +11,7 @@ use super::turn::{Step, Turn, ask_when, fail, fresh_id, has_any, subject};
 use super::wording::{and, name_of, one_line, quoted_title};
 use super::words::{unquoted, words};
 use crate::language::{Act, Expr};
-use crate::world::{Event, Scope};
+use crate::world::{Event, Person, Scope};
 
 const UNTITLED: &str = "Meeting";
 
@@ -160,7 +161,7 @@ impl Turn<'_> {
             plan.event.title = one_line(&format!("{} {joint} {}", plan.event.title, and(unnamed.clone())));
         }
         // "For six weeks" with no cycle repeats weekly from a weekday, and otherwise daily.
-        let cycle = if request.value("on").and_then(super::days::weekday).is_some() { "week" } else { "day" };
+        let cycle = if request.value("on").and_then(weekday).is_some() { "week" } else { "day" };
         let implied =
             (fresh && request.has("ending") && !request.has("every")).then(|| Expr::form("every", [Expr::atom(cycle)]));
         let request = &merged(request, implied.as_slice());
@@ -211,7 +212,7 @@ impl Turn<'_> {
     }
 
     /// Who an expression means when it is about people on a list: "take Alex off" means the Alex who is on it.
-    pub fn among_people(&self, who: &Expr, listed: &[crate::world::Person]) -> Step<Vec<crate::world::Person>> {
+    pub fn among_people(&self, who: &Expr, listed: &[Person]) -> Step<Vec<Person>> {
         match who.text().filter(|text| !text.contains('@')).map(|text| best_fits(&Name::new(text), listed).1) {
             Some(found) if found.len() <= 1 => Ok(found),
             _ => self.people(who),

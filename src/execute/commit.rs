@@ -1,12 +1,13 @@
 //! The only place where the world is changed, or changed back.
 
 use super::Draft;
+use super::events::is_same;
 use super::plan::Plan;
 use super::state::{Done, Kind};
 use super::turn::{Step, Stop, Turn};
 use super::wording::{capitalised, count, full_addresses};
 use crate::language::Act;
-use crate::world::Change;
+use crate::world::{Change, Event};
 
 impl Turn<'_> {
     /// Carries out plans and sends a draft, all or nothing.
@@ -29,7 +30,7 @@ impl Turn<'_> {
         if !events.is_empty() {
             // A changed event keeps its number in the list that it was picked from.
             for listed in &mut focus.events.list {
-                if let Some(event) = events.iter().find(|event| super::events::is_same(event, listed)) {
+                if let Some(event) = events.iter().find(|event| is_same(event, listed)) {
                     listed.clone_from(event);
                 }
             }
@@ -55,7 +56,7 @@ impl Turn<'_> {
     }
 
     /// A planned event as the calendar now has it, which for a new series includes which occurrence it is.
-    fn as_planned(&self, event: &crate::world::Event) -> crate::world::Event {
+    fn as_planned(&self, event: &Event) -> Event {
         let there = self.world.events(&event.start, &event.end);
         there
             .into_iter()

@@ -2,9 +2,10 @@
 
 use super::Item;
 use super::draft::{Draft, Gap, Origin};
-use super::people::{Who, add_addresses, address_of, owns, same_address};
+use super::names::{Fit, Name};
+use super::people::{Who, add_addresses, address_of, best_fits, owns, same_address};
 use super::state::Kind;
-use super::turn::{Step, Stop, Turn, fail, has_any, revision, subject};
+use super::turn::{Step, Stop, Turn, fail, revision, subject};
 use super::wording::{name_of, one_line};
 use super::words::unquoted;
 use crate::language::Expr;
@@ -145,12 +146,21 @@ impl Turn<'_> {
         self.state.front.draft = self.state.draft.is_some();
         let Some(old) = self.state.draft.clone() else { return fail("There is no draft to change.") };
         let mut draft = Draft { previous: None, ..old.clone() };
-        self.fill(request, &mut draft)?;
+        self.fill(&self.as_recipient(request, &old).unwrap_or_else(|| request.clone()), &mut draft)?;
         let changed =
             (&draft.to, &draft.cc, &draft.subject, &draft.body) != (&old.to, &old.cc, &old.subject, &old.body);
         draft.previous = if changed { Some(Box::new(old)) } else { old.previous };
         self.put_in_front(draft);
         Ok(())
+    }
+
+    /// Asked who a draft is for, an answer that is just a contact's name is the recipient, whatever field it came in.
+    fn as_recipient(&self, request: &Expr, draft: &Draft) -> Option<Expr> {
+        let [_, field] = request.args() else { return None };
+        let asked = (draft.to.is_empty() || !draft.gaps.is_empty()) && matches!(field.head(), "title" | "body");
+        let name = Name::new(subject(field).text().filter(|_| asked)?);
+        (best_fits(&name, self.world.people()).0 >= Some(Fit::Part))
+            .then(|| revision([Expr::form("to", [subject(field).clone()])]))
     }
 
     fn put_in_front(&mut self, draft: Draft) {
@@ -206,7 +216,7 @@ impl Turn<'_> {
 
         // The first name given answers an open question; only otherwise does `to` replace the recipients.
         let mut open_gaps = draft.gaps.len().min(1);
-        if request.has("to") && open_gaps == 0 && !has_any(request, &["without"]) {
+        if request.has("to") && open_gaps == 0 && !request.has("without") {
             draft.to.clear();
         }
         for field in

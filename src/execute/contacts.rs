@@ -8,7 +8,7 @@ use super::question::{Asks, which};
 use super::state::{Kind, is_reference};
 use super::turn::{Step, Stop, Turn, fail, fresh_id};
 use super::wording::{card_line, name_of, one_line};
-use super::words::unquoted;
+use super::words::{unquoted, words};
 use crate::language::{Act, Expr};
 use crate::world::{Address, Person};
 
@@ -45,9 +45,7 @@ impl Turn<'_> {
             card.emails = before.emails.iter().chain(added).cloned().collect();
         }
         let renames = before.is_none() || request.has("of");
-        if let Some(name) =
-            said(request, "name").filter(|name| renames && !Name::new(name).is_in(&super::words::words(&card.name)))
-        {
+        if let Some(name) = said(request, "name").filter(|name| renames && !Name::new(name).is_in(&words(&card.name))) {
             card.name = name;
         }
         let lacks = |list: &[String], new: &String| !list.iter().any(|old| same_address(old, new));

@@ -2,8 +2,8 @@
 
 use super::plan::Plan;
 use super::state::{Front, Kind, select};
-use super::turn::{Status, Step, Turn, fail, revision};
-use super::{Draft, Item};
+use super::turn::{Step, Turn, fail, revision};
+use super::{Draft, Item, Status};
 use crate::language::{Act, Expr};
 
 const HELP: &str = "\

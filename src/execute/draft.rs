@@ -2,13 +2,13 @@
 
 use jiff::ZonedDateTime;
 
-use super::Item;
 use super::clock::Clock;
 use super::people::which_person;
 use super::question::offer;
 use super::show::excerpt;
-use super::turn::{Prompt, Status, fresh_id};
+use super::turn::{Prompt, fresh_id};
 use super::wording::{and, full_addresses, one_line, quoted_subject, short_address};
+use super::{Item, Status};
 use crate::language::Act;
 use crate::world::{Address, Folder, Message, Person};
 

@@ -7,7 +7,7 @@ use jiff::{ToSpan, ZonedDateTime};
 
 use super::Item;
 use super::clock::{Period, plus_days};
-use super::days::Look;
+use super::days::{Look, weekday};
 use super::names::Name;
 use super::people::owns;
 use super::question::which;
@@ -164,7 +164,15 @@ impl Turn<'_> {
         let order = order(search).map(Expr::head);
 
         if let Some(on) = search.value("on") {
-            return named(self.days(on, if order == Some("latest") { Look::Back } else { Look::Around })?);
+            let days = self.days(on, if order == Some("latest") { Look::Back } else { Look::Around })?;
+            let mut windows = vec![days.clone()];
+            if days.first() < today && days.last() >= today && self.request.head() != "show" && !described {
+                // Clearing this week leaves alone the days that are over.
+                windows[0].from = whole_today.from;
+            } else if described && weekday(on).is_some() && days.first() == today {
+                windows.push(clock.whole(plus_days(today, 7), plus_days(today, 7)));
+            }
+            return Ok((windows, Some(days)));
         }
         let at = search.value("at").filter(|at| !is_part(at)).map(|at| self.moment(at)).transpose()?.map(Bound::Time);
         let edge = |bound: &Option<Bound>, after: bool| match bound {
@@ -273,7 +281,7 @@ impl Turn<'_> {
     pub fn among(&self, search: &Expr, mut events: Vec<Event>) -> Step<Vec<Event>> {
         if let Some(on) = search.value("on") {
             let days = self.days(on, Look::Around)?;
-            let weekday = super::days::weekday(on);
+            let weekday = weekday(on);
             let on_weekday = |event: &Event| Some(event.start.weekday()) == weekday;
             events.retain(|event| (event.start < days.to && event.end > days.from) || on_weekday(event));
         }
@@ -340,21 +348,23 @@ impl Turn<'_> {
             // What was just shown is likelier than a namesake, and it tells which occurrence of a series is meant.
             let shown = in_focus.iter().filter_map(|event| self.as_it_is(event)).collect();
             found.events = if expr.has("on") { Vec::new() } else { self.among(expr, shown)? };
+            if expr.has("series") {
+                found.events = self.ordered(expr, found.events);
+            }
         }
         if found.events.is_empty() {
             found = self.find_events(expr)?;
         }
         let question = match found.events.len() {
-            0 => return fail(format!("I can't find {}.", self.missing_event(expr, found.days.as_ref()))),
+            0 => {
+                let criteria = self.criteria(expr, found.days.as_ref());
+                return fail(format!("I can't find anything{criteria} in your calendar."));
+            }
             1 if found.doubtful => "Do you mean this one?",
             1 => return Ok(found.events),
             _ if several && !found.doubtful => return Ok(found.events),
             _ => "Which one do you mean?",
         };
         which(question, expr, found.events.into_iter().map(Item::Event))
-    }
-
-    fn missing_event(&self, search: &Expr, days: Option<&Period>) -> String {
-        format!("anything{} in your calendar", self.criteria(search, days))
     }
 }

@@ -1,10 +1,14 @@
 //! Archiving, trashing, restoring, flagging and marking mail.
 
+use std::collections::HashMap;
+
 use super::Item;
 use super::plan::Plan;
 use super::turn::{Step, Turn, subject};
 use crate::language::{Act, Expr};
 use crate::world::{Change, Folder, Message};
+
+pub const VERBS: [&str; 6] = ["archive", "restore", "flag", "unflag", "mark-read", "mark-unread"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Filing {
@@ -54,7 +58,6 @@ impl Turn<'_> {
         };
         let mut messages = self.target_messages(subject(request))?;
         self.focus_on_messages(&messages);
-        // A request for all of something is confirmed even when one message is all there is to do.
         let several = messages.len() > 1;
         let unchanged =
             |message: &Message| filing.applied(message) == (message.folder, message.unread, message.flagged);
@@ -67,7 +70,7 @@ impl Turn<'_> {
             return Ok(());
         }
         messages.retain(|message| !unchanged(message));
-        if several {
+        if several || self.files_others(request) {
             self.propose(Plan::File(filing, messages));
             return Ok(());
         }
@@ -78,14 +81,24 @@ impl Turn<'_> {
         Ok(())
     }
 
+    /// Whether another request of this turn files another message, which makes them several.
+    fn files_others(&self, request: &Expr) -> bool {
+        let files = |other: &Expr| match (other.head(), subject(other).head()) {
+            (_, "that") => false,
+            ("delete", target) => !matches!(target, "event" | "contact"),
+            (verb, _) => VERBS.contains(&verb),
+        };
+        self.todo.iter().any(|other| files(other) && subject(other) != subject(request))
+            || self.state.front.plans.iter().any(|plan| matches!(plan, Plan::File(..)))
+    }
+
     /// Filing plans as changes to the messages as they are now, each building on the one before.
     pub fn refile(&self, plans: &mut [Plan]) {
-        let mut filed: std::collections::HashMap<String, (Folder, bool, bool)> = std::collections::HashMap::new();
-        let now: std::collections::HashMap<&str, &Message> =
-            match plans.iter().any(|plan| matches!(plan, Plan::File(..))) {
-                true => self.world.messages().iter().map(|message| (message.id.as_str(), message)).collect(),
-                false => return,
-            };
+        let mut filed: HashMap<String, (Folder, bool, bool)> = HashMap::new();
+        let now: HashMap<&str, &Message> = match plans.iter().any(|plan| matches!(plan, Plan::File(..))) {
+            true => self.world.messages().iter().map(|message| (message.id.as_str(), message)).collect(),
+            false => return,
+        };
         for plan in plans {
             let Plan::File(filing, messages) = plan else { continue };
             for message in messages {

@@ -1,5 +1,8 @@
 //! `Messages` expressions as messages, and `Words` as text.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
+
 use jiff::{Timestamp, ToSpan};
 
 use super::Item;
@@ -11,7 +14,7 @@ use super::question::which;
 use super::state::{Kind, is_reference, order, select};
 use super::times::{Bound, Hints, Moment, is_part};
 use super::turn::{Step, Turn, fail, has_any, subject};
-use super::words::{best, coverage, keywords, same_stem, unquoted, words};
+use super::words::{best, coverage, keywords, mentions, unquoted, words};
 use crate::language::Expr;
 use crate::world::{Address, Folder, Message};
 
@@ -148,7 +151,7 @@ impl Turn<'_> {
             people.clear();
         }
         // A mailbox has few senders and many messages.
-        let known = std::cell::RefCell::new(std::collections::HashMap::<(String, String), bool>::new());
+        let known = RefCell::new(HashMap::<(String, String), bool>::new());
         Ok(move |address: &Address| {
             let key = (address.name.clone(), address.email.clone());
             *known
@@ -297,10 +300,10 @@ fn on_topic<'m>(topic: &str, messages: Vec<&'m Message>, subject_first: bool, li
     let score = |message: &Message| {
         let titled = coverage(&wanted, &words(&message.subject));
         let heading = words(&format!("{} {} {}", message.subject, message.from.name, message.attachments.join(" ")));
-        let mut body = None;
+
         let each = wanted.iter().map(|word| match coverage(std::slice::from_ref(word), &heading) {
             1.0 => 1.0,
-            _ if body.get_or_insert_with(|| words(&message.text)).iter().any(|other| same_stem(word, other)) => 1.0,
+            _ if mentions(&message.text, word) => 1.0,
             near => near,
         });
         let share = (each.sum::<f32>() / wanted.len().max(1) as f32).max(titled);

@@ -79,3 +79,6 @@ pub fn execute(
 ) -> Outcome {
     turn::Turn::new(state, world, clock::Clock { now, settings }).play(program)
 }
+
+#[cfg(test)]
+mod tests;

@@ -40,7 +40,10 @@ const SHORT_FORMS: [&str; 16] = [
 ];
 
 /// Words that come with a name without being part of it.
-const TRIMMINGS: [&str; 16] = [
+const TRIMMINGS: [&str; 19] = [
+    "boss",
+    "manager",
+    "supervisor",
     "mr",
     "mrs",
     "ms",

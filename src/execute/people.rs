@@ -7,7 +7,7 @@ use super::names::{Fit, Name, typed_address};
 use super::question::which;
 use super::turn::{Step, Turn, fail, subject};
 use super::wording::{and, name_of};
-use super::words::{unquoted, words};
+use super::words::{keywords, unquoted, words};
 use crate::language::Expr;
 use crate::world::{Address, Folder, Person};
 
@@ -96,6 +96,15 @@ impl Turn<'_> {
         if let Some(email) = typed_address(text) {
             return Matches { people: vec![self.card(&Address { name: String::new(), email })], sure: true };
         }
+        let me = self.card(self.world.user());
+        let by_role = match keywords(text).join(" ").as_str() {
+            "boss" | "manager" | "supervisor" => self.related("manager", &me),
+            "me" | "myself" => vec![me],
+            _ => Vec::new(),
+        };
+        if !by_role.is_empty() {
+            return Matches { people: by_role, sure: true };
+        }
         let name = Name::new(text);
         let (mine, others): (Vec<&Person>, Vec<&Person>) =
             self.world.people().iter().partition(|card| self.is_user(card));
@@ -117,7 +126,21 @@ impl Turn<'_> {
         self.chosen(expr).map(|items| items.iter().filter_map(person).collect())
     }
 
+    /// The people of a text that lists several, as in "Ken, Ana and Bo", if each is beyond doubt.
+    fn listed(&self, text: &str) -> Option<Vec<Person>> {
+        let names = text.split([',', '&']).flat_map(|part| part.split(" and ")).filter(|name| !name.trim().is_empty());
+        let names: Vec<&str> = names.collect();
+        let only =
+            |name: &&str| Some(self.named(name)).filter(|found| found.sure && found.people.len() == 1)?.people.pop();
+        let mut people: Vec<Person> = names.get(1).and_then(|_| names.iter().map(only).collect())?;
+        people.dedup();
+        Some(people)
+    }
+
     pub fn who(&self, expr: &Expr) -> Step<Who> {
+        if let Some(people) = expr.text().and_then(|text| self.listed(text)) {
+            return Ok(Who::Known(people));
+        }
         match expr.text().filter(|_| self.chosen(expr).is_none()).map(|text| self.named(text)) {
             Some(Matches { people, sure }) if sure && people.len() == 1 => Ok(Who::Known(people)),
             Some(Matches { people, .. }) => Ok(Who::Unclear(people)),

@@ -1,14 +1,16 @@
 //! Changes that are proposed, and how they read before and after a yes.
 
-use super::Item;
+use jiff::ZonedDateTime;
+
 use super::clock::Clock;
 use super::events::is_same;
 use super::filing::Filing;
 use super::repeat;
-use super::turn::{Prompt, Status, Turn};
+use super::turn::{Prompt, Turn};
 use super::wording::{
     and, capitalised, card_line, count, name_of, numbered, one_line, quoted_subject, quoted_title, short_address,
 };
+use super::{Item, Status};
 use crate::language::Act;
 use crate::world::{Address, Change, Event, Message, Person, Repeat, Scope};
 
@@ -156,6 +158,7 @@ fn edits(before: &Event, after: &Event) -> Vec<String> {
 impl Turn<'_> {
     /// Adds to the proposal, in place of any plan for the same event or card.
     pub fn propose(&mut self, plan: Plan) {
+        self.proposing = true;
         let plans = &mut self.state.front.plans;
         let same = |other: &Plan| match (other, &plan) {
             (Plan::Save(one, _) | Plan::Forget(one), Plan::Save(other, _) | Plan::Forget(other)) => one.id == other.id,
@@ -175,7 +178,7 @@ impl Turn<'_> {
     }
 
     /// The calendar as it would be after a yes.
-    pub fn planned_events(&self, from: &jiff::ZonedDateTime, to: &jiff::ZonedDateTime) -> Vec<Event> {
+    pub fn planned_events(&self, from: &ZonedDateTime, to: &ZonedDateTime) -> Vec<Event> {
         let plans = &self.state.front.plans;
         let mut events = self.world.events(from, to);
         events.retain(|event| !plans.iter().any(|plan| plan.is_about(event)));

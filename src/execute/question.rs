@@ -1,12 +1,12 @@
 //! Questions. Each keeps the request that raised it, and its answer runs that request again.
 
-use super::Item;
 use super::clock::Clock;
-use super::names::Name;
+use super::names::{Name, typed_address};
 use super::people::best_fits;
 use super::state::select;
-use super::turn::{Prompt, Status, Step, Stop, Turn, subject};
+use super::turn::{Prompt, Step, Stop, Turn, subject};
 use super::wording::numbered;
+use super::{Item, Status};
 use crate::language::{Act, Expr};
 
 const MAX_OPTIONS: usize = 12;
@@ -96,7 +96,7 @@ impl Turn<'_> {
         Ok(match (options.first(), text) {
             _ if matches!(choice.head(), "nth" | "final" | "those") => select(options, choice),
             (Some(Item::Person(_)), Some(text)) => {
-                let address = super::names::typed_address(text);
+                let address = typed_address(text);
                 let has = |email: &String| address.as_ref().is_some_and(|typed| typed.eq_ignore_ascii_case(email));
                 let found = match address {
                     Some(_) => people.filter(|one| one.emails.iter().any(has)).cloned().collect(),

@@ -4,6 +4,7 @@ use jiff::civil::{Date, Weekday};
 
 use super::clock::{Clock, duration, numbers, plus_days, within_reach};
 use super::days::{Look, weekday};
+use super::times::is_time;
 use super::turn::{Step, Turn, ask_when, subject};
 use super::wording::{and, count};
 use crate::language::Expr;
@@ -52,7 +53,7 @@ impl Turn<'_> {
         if !rule.weekdays.is_empty() && !rule.weekdays.contains(&first.weekday()) {
             rule.weekdays = vec![first.weekday()];
         }
-        let until = request.field("until").map(subject).filter(|until| !super::times::is_time(until));
+        let until = request.field("until").map(subject).filter(|until| !is_time(until));
         let range = request.value("on").filter(|on| matches!(on.head(), "this" | "next" | "through" | "coming"));
         let range = range.filter(|_| {
             rule.frequency == Frequency::Daily

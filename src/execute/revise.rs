@@ -3,7 +3,7 @@
 use super::Item;
 use super::events::is_vague;
 use super::plan::Plan;
-use super::question::{Asks, merged};
+use super::question::{Asks, Question, merged};
 use super::state::{Kind, is_reference, order, select};
 use super::turn::{Step, Turn, fail, has_any, revision, subject};
 use crate::language::{Act, Expr};
@@ -61,6 +61,7 @@ impl Turn<'_> {
             "those" => events,
             "that" if plans.iter().all(|plan| matches!(plan, Plan::Delete(..))) => events,
             "that" => select(&events, &Expr::atom("final")),
+            _ if self.proposing => Vec::new(),
             "nth" | "final" if events.len() > 1 => select(&events, target),
             "event" if order(target).is_none() && !target.has("all") => {
                 let before = plans
@@ -83,7 +84,7 @@ impl Turn<'_> {
             }
             if matches!(target.head(), "nth" | "final") && !question.options().is_empty() {
                 let request = merged(&question.request, fields);
-                return self.answer_with_choice(super::question::Question { request, ..question }, target);
+                return self.answer_with_choice(Question { request, ..question }, target);
             }
         }
 

@@ -1,6 +1,6 @@
 //! When a new or changed event starts and ends.
 
-use jiff::civil::{Date, Time};
+use jiff::civil::{Date, DateTime, Time};
 use jiff::{SignedDuration, Span, ToSpan, ZonedDateTime};
 
 use super::clock::{Period, duration, is_short, is_weekend, plus_days, within_reach};
@@ -11,7 +11,7 @@ use super::times::{Bound, Hints, Moment, is_part, is_time};
 use super::turn::{Step, Turn, ask_when, has_any};
 use super::wording::quoted_title;
 use crate::language::Expr;
-use crate::world::Frequency;
+use crate::world::{Event, Frequency};
 
 /// How many days of a range are tried for a free slot.
 const MAX_DAYS: usize = 31;
@@ -194,8 +194,7 @@ impl Turn<'_> {
         let days = self.candidate_days(request, when, plan, fresh)?;
         let hints = Hints { title: &event.title, near: (has_time && !plan.floating).then(|| event.start.time()) };
         let is_free = |start: &ZonedDateTime| {
-            let there =
-                crate::world::Event { start: start.clone(), end: start.saturating_add(length), ..event.clone() };
+            let there = Event { start: start.clone(), end: start.saturating_add(length), ..event.clone() };
             self.clashes(&there).iter().all(|other| other.all_day)
         };
         let offered = self.state.openings.first().filter(|_| fresh && when.days.is_none() && !when.is_bounded());
@@ -250,11 +249,11 @@ impl Turn<'_> {
     }
 
     /// In "7 to 9pm" the end tells what the start means.
-    pub fn start_reading(&self, time: &Moment, when: &When, day: Date, hints: Hints) -> jiff::civil::DateTime {
+    pub fn start_reading(&self, time: &Moment, when: &When, day: Date, hints: Hints) -> DateTime {
         let before_end = match (&when.end_time, when.end_day) {
             (Some(Moment::Exact(end)), None) if *end > Time::midnight() => {
                 let end = day.to_datetime(*end);
-                let fits = |start: &jiff::civil::DateTime| *start < end && start.hour() >= 5;
+                let fits = |start: &DateTime| *start < end && start.hour() >= 5;
                 time.readings(day).into_iter().rfind(fits)
             }
             _ => None,

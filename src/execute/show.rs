@@ -4,7 +4,7 @@ use super::Item;
 use super::days::Look;
 use super::people::by_name;
 use super::state::{Kind, is_reference};
-use super::turn::{Step, Turn, fail, subject};
+use super::turn::{Step, Stop, Turn, fail, subject};
 use super::wording::{
     and, capitalised, card_line, count, full_addresses, length, name_of, numbered, one_line, quoted_subject,
     quoted_title, short_address,
@@ -192,7 +192,7 @@ impl Turn<'_> {
                     }));
                     return Ok(());
                 }
-                Err(super::turn::Stop::Fail(why)) => {
+                Err(Stop::Fail(why)) => {
                     self.say(why);
                     return Ok(());
                 }

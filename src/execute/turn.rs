@@ -3,11 +3,10 @@
 use std::collections::VecDeque;
 use std::hash::{BuildHasher, RandomState};
 
-pub use super::Status;
 use super::clock::Clock;
 use super::question::{Asks, Question};
 use super::state::Front;
-use super::{Item, Outcome, State};
+use super::{Item, Outcome, State, Status, filing};
 use crate::language::{Act, Expr};
 use crate::world::Ledger;
 
@@ -53,6 +52,8 @@ pub struct Turn<'a> {
     /// What the user chose for ambiguous parts of that request.
     pub choices: Vec<(Expr, Vec<Item>)>,
     pub todo: VecDeque<Expr>,
+    /// Whether this turn has proposed something, which the user has therefore not seen.
+    pub proposing: bool,
     /// Whether this turn has an entry in the history, and whether it took one back.
     pub recorded: bool,
     pub undid: bool,
@@ -72,6 +73,7 @@ impl<'a> Turn<'a> {
             request: Expr::atom("thanks"),
             choices: Vec::new(),
             todo: VecDeque::new(),
+            proposing: false,
             recorded: false,
             undid: false,
             status: Status::Done,
@@ -134,7 +136,7 @@ impl<'a> Turn<'a> {
             "free" => self.free(request),
             "which-day" => self.which_day(subject(request)),
             "create" => self.create(request),
-            "archive" | "restore" | "flag" | "unflag" | "mark-read" | "mark-unread" => self.file(request),
+            verb if filing::VERBS.contains(&verb) => self.file(request),
             "save-contact" => self.save_contact(request),
             "accept" | "decline" | "tentative" | "invite" => fail("I can't handle invitations yet."),
             other => self.small_talk(other),

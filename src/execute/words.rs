@@ -44,8 +44,15 @@ fn stem(word: &str) -> &str {
     }
 }
 
-pub fn same_stem(one: &str, other: &str) -> bool {
+fn same_stem(one: &str, other: &str) -> bool {
     stem(one) == stem(other)
+}
+
+/// Whether a long text has a word, in any of its forms.
+pub fn mentions(text: &str, word: &str) -> bool {
+    // Most texts can be ruled out without splitting them into words.
+    let possible = !text.is_ascii() || text.to_ascii_lowercase().contains(stem(word)) || !word.starts_with(stem(word));
+    possible && words(text).iter().any(|other| same_stem(word, other))
 }
 
 /// Whether one word could be a mistyping of the other. Short words and numbers differ on purpose.

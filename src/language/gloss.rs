@@ -175,7 +175,7 @@ fn field(name: &str, args: &[Expr]) -> Option<String> {
         "on" if matches!(head, "date" | "numeric-date" | "day-in" | "nth-in" | "start-of" | "end-of" | "day-of") => {
             "on"
         }
-        "on" if head.ends_with("day") && !matches!(head, "today" | "yesterday") => "on",
+        "on" if (head.ends_with("day") || head.ends_with("-eve")) && !matches!(head, "today" | "yesterday") => "on",
         "on" if is_month(head) || matches!(head, "week-of" | "in-year" | "coming" | "past" | "early" | "late") => "in",
         "on" => "",
         "at" if matches!(head, "morning" | "afternoon" | "evening") => "in the",
@@ -270,4 +270,32 @@ fn word(name: &str) -> String {
         part.chars().take(1).flat_map(char::to_uppercase).chain(part.chars().skip(1)).collect()
     };
     joined(name.split('-').map(proper), " ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::gloss;
+    use crate::language::program;
+
+    #[test]
+    fn programs_read_as_english() {
+        for (text, english) in [
+            (
+                r#"(compose (to "Ken") (to (manager me)) (body "hi"))"#,
+                r#"write a message to Ken and my manager saying "hi""#,
+            ),
+            (
+                r#"(create (title "tea") (on (next friday)) (at (pm 430)) (lasting (hours 1)))"#,
+                r#"add an event called "tea" next Friday at 4:30pm for 1 hour"#,
+            ),
+            (r#"(show (event (with "Ken") next-up) where)"#, "tell me the place of the next event with Ken"),
+            ("(archive (mail (on (date march 3)) unread all))", "archive all unread mail on March 3"),
+            ("(change that (on monday) (later (minutes 15)))", "change it: on Monday 15 minutes later"),
+            ("(create (every 2 week) (ending 6))", "add an event every 2nd week 6 times"),
+            ("(free (on new-years-eve) (at morning))", "find free time on New Year's Eve in the morning"),
+            ("(do (confirm) (read (nth 2)))", "yes, go ahead, then read the 2nd one"),
+        ] {
+            assert_eq!(gloss(&program(text).unwrap()), english);
+        }
+    }
 }
