@@ -124,9 +124,7 @@ proptest! {
             if program.nodes().iter().all(|node| node.head() != "undo") {
                 let after = calendar(&chat);
                 let mut changed = events.iter().filter(|one| !after.contains(one)).chain(after.iter().filter(|one| !events.contains(one)));
-                let was_shown = |event: &Event| {
-                    offered.iter().flat_map(|last| &last.shown).any(|item| matches!(item, Item::Event(shown) if shown.id == event.id))
-                };
+                let was_shown = |event: &Event| offered.as_ref().is_some_and(|last| last.reply.contains(&event.title));
                 prop_assert!(changed.all(was_shown));
             }
         }
