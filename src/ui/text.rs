@@ -70,6 +70,21 @@ pub fn wrap(text: &str, width: usize) -> Vec<String> {
     lines
 }
 
+/// Like `wrap`, but the later rows of an item such as `2. Lunch` start under its text, so that numbers stand out.
+pub fn wrap_lists(text: &str, width: usize) -> Vec<String> {
+    let is_number = |word: &str| (1..=3).contains(&word.len()) && word.bytes().all(|byte| byte.is_ascii_digit());
+    let item = |line: &str| match line.split_once(". ") {
+        Some((number, rest)) if is_number(number) => {
+            let indent = number.len() + 2;
+            let margins = std::iter::once(&line[..indent]).chain(std::iter::repeat(""));
+            let rows = wrap(rest, width.saturating_sub(indent)).into_iter().zip(margins);
+            rows.map(|(row, margin)| format!("{margin:indent$}{row}")).collect()
+        }
+        _ => wrap(line, width),
+    };
+    text.split('\n').flat_map(|line| item(line.trim_end_matches('\r'))).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
@@ -93,6 +108,11 @@ mod tests {
         assert_eq!(wrap("one two three\n\n  abcdefghij", 7), ["one two", "three", "", "  abcde", "fghij"]);
         assert_eq!(wrap("会議の予定", 5), ["会議", "の予", "定"]);
         assert_eq!(wrap("会議", 0), ["会", "議"]);
+    }
+
+    #[test]
+    fn numbers_hang_before_their_items() {
+        assert_eq!(wrap_lists("Two. Pick\n1. one two\n12. x", 8), ["Two.", "Pick", "1. one", "   two", "12. x"]);
     }
 
     proptest! {

@@ -111,7 +111,7 @@ impl Entry {
 /// Wrapped text with a mark hanging before its first row.
 fn marked(words: &str, mark: &str, width: usize, mark_style: Style, style: Style) -> Vec<Line<'static>> {
     let marks = std::iter::once(mark).chain(std::iter::repeat(""));
-    let rows = text::wrap(words, width.saturating_sub(2)).into_iter().zip(marks);
+    let rows = text::wrap_lists(words, width.saturating_sub(2)).into_iter().zip(marks);
     rows.map(|(row, mark)| Line::from(vec![Span::styled(text::fit(mark, 2), mark_style), Span::styled(row, style)]))
         .collect()
 }

@@ -22,7 +22,7 @@ pub fn draw(frame: &mut Frame, area: Rect, view: &View) {
     let width = usize::from(area.width.saturating_sub(FRAME));
     let mut rest = area;
     if let Some((title, words)) = &view.pending {
-        let mut rows = text::wrap(words.trim_end(), width);
+        let mut rows = text::wrap_lists(words.trim_end(), width);
         let room = usize::from(area.height.saturating_sub(2));
         if rows.len() > room {
             rows.truncate(room.saturating_sub(1));
