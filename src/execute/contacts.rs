@@ -2,11 +2,11 @@
 
 use super::Item;
 use super::names::{Fit, Name, typed_address};
-use super::people::{best_fits, same_address, which_person};
+use super::people::{same_address, which_person};
 use super::plan::Plan;
 use super::question::{Asks, which};
 use super::state::{Kind, is_reference};
-use super::turn::{Step, Stop, Turn, fail, fresh_id};
+use super::turn::{Step, Stop, Turn, fail, fresh_id, subject};
 use super::wording::{card_line, name_of, one_line};
 use super::words::{unquoted, words};
 use crate::language::{Act, Expr};
@@ -57,13 +57,10 @@ impl Turn<'_> {
             return Err(Stop::Ask("What is the contact's name?".into(), Asks::Name));
         }
         let unchanged = before.as_ref() == Some(&card);
-        let nothing_given = request
-            .args()
-            .iter()
-            .all(|field| field.head() == "name" || (field.head() == "of" && field.args()[0].text().is_some()));
-        if (card.emails.is_empty() && card.phones.is_empty() && before.is_none())
-            || (unchanged && nothing_given && !request.args().is_empty())
-        {
+        let only_named = |field: &Expr| matches!(field.head(), "name" | "of") && subject(field).text().is_some();
+        let nothing_given = !request.args().is_empty() && request.args().iter().all(only_named);
+        let unreachable = before.is_none() && card.emails.is_empty() && card.phones.is_empty();
+        if unreachable || (unchanged && nothing_given) {
             let known = if unchanged { format!("You have {}. ", card_line(&card)) } else { String::new() };
             return Err(Stop::Ask(
                 format!("{known}What address or number shall I save for {}?", card.name),
@@ -95,16 +92,10 @@ impl Turn<'_> {
             if self.chosen(expr).is_some() || typed_address(text).is_some() {
                 return self.people(expr).map(first);
             }
-            // A near miss is someone new, and so is a longer name than any that we know.
-            let (fit, contacts) = best_fits(&Name::new(text), self.world.people());
-            let known = if fit >= Some(Fit::Part) { contacts } else { self.named(text).people };
-            let known: Vec<Person> = known
-                .into_iter()
-                .filter(|one| {
-                    Name::new(text).fit(one) >= Some(Fit::Part)
-                        || (of.is_some() && Name::new(text).fit(one) == Some(Fit::Loose))
-                })
-                .collect();
+            // A near miss is someone new, unless the request speaks of a card that exists.
+            let (name, least) = (Name::new(text), if of.is_some() { Fit::Loose } else { Fit::Part });
+            let mut known = self.named(text).people;
+            known.retain(|one| name.fit(one) >= Some(least));
             return match known.as_slice() {
                 [] if !has_details && !request.has("nickname") && focus.kind == Some(Kind::Messages) => {
                     let sender = sender(&Expr::atom("that"))

@@ -103,8 +103,9 @@ impl Plan {
                 } else {
                     let verb =
                         if before.start == after.start { verb("change", "changed") } else { verb("move", "moved") };
-                    let (old, new) = (clock.when(before), clock.when(after));
-                    format!("{verb} {title}{reach} to be {new} instead of {old}{edits}{repeats}")
+                    let bare = |event| clock.when(event).trim_start_matches("on ").to_owned();
+                    let (old, new) = (bare(before), bare(after).replacen("from ", "run from ", 1));
+                    format!("{verb} {title}{reach} to {new} (instead of {old}){edits}{repeats}")
                 }
             }
             Self::Delete(event, scope) => {

@@ -55,11 +55,9 @@ impl Turn<'_> {
         }
         let until = request.field("until").map(subject).filter(|until| !is_time(until));
         let range = request.value("on").filter(|on| matches!(on.head(), "this" | "next" | "through" | "coming"));
-        let range = range.filter(|_| {
-            rule.frequency == Frequency::Daily
-                || rule.weekdays.len() > 1
-                || request.value("on").is_some_and(|on| on.head() == "through")
-        });
+        // "Every day next week" ends with that week, but "every Monday from next week" goes on.
+        let often = rule.frequency == Frequency::Daily || rule.weekdays.len() > 1;
+        let range = range.filter(|on| often || on.head() == "through");
         let implied = until.or(range).filter(|_| request.has("every"));
         let Some(ending) = request.value("ending").or(implied) else { return Ok(Some(rule)) };
         (rule.count, rule.until) = match (ending.number(), ending.head()) {

@@ -2,7 +2,7 @@
 
 use super::Expr;
 
-/// What a program asks for: `move "dentist" to Friday at 3pm`.
+/// What a program asks for: `delete the event called "tea" on Friday`.
 pub fn gloss(program: &Expr) -> String {
     gloss_field(program)
 }
@@ -49,8 +49,11 @@ fn request(name: &str, args: &[Expr]) -> Option<String> {
             Some("where") => format!("tell me the place of {}", target()),
             Some("who") => format!("tell me who is part of {}", target()),
             Some("how-long") => format!("tell me the length of {}", target()),
-            Some(_) => format!("count {}", target()),
-            None => format!("show {}", target()),
+            aspect => {
+                let verb = if aspect.is_some() { "count" } else { "show" };
+                let listing = args.first().filter(|arg| matches!(arg.head(), "event" | "mail"));
+                format!("{verb} {}", listing.map_or_else(target, |listing| search(listing, true)))
+            }
         },
         "change" if rest.is_empty() => format!("change {}", target()),
         "change" => followed(&format!("change {}:", target()), rest),
@@ -104,7 +107,7 @@ fn first_number(args: &[Expr]) -> u32 {
 }
 
 /// An `event` or `mail` search: its order and its adjectives go before the noun, and its fields after.
-fn search(expr: &Expr) -> String {
+fn search(expr: &Expr, listing: bool) -> String {
     let (one, many) = if expr.head() == "event" { ("event", "events") } else { ("message", "mail") };
     let order = expr.args().iter().find_map(|arg| match arg.head() {
         "next-up" => Some(("the next".to_owned(), one.to_owned())),
@@ -117,7 +120,9 @@ fn search(expr: &Expr) -> String {
     let (article, noun) = match order {
         Some(order) => order,
         None if expr.has("series") => ("the whole series of".into(), many.into()),
-        None => (if expr.has("all") { "all" } else { "" }.into(), many.into()),
+        None if expr.has("all") => ("all".into(), many.into()),
+        None if listing => (String::new(), many.into()),
+        None => ("the".into(), one.into()),
     };
     let before = ["next-up", "latest", "first", "final", "nth", "top", "all", "series", "unread", "flagged"];
     let adjectives = ["unread", "flagged"].into_iter().filter(|name| expr.has(name)).map(String::from);
@@ -133,7 +138,7 @@ fn noun(expr: &Expr) -> Option<String> {
         _ => format!("{}'s {what}", first(args, person)),
     };
     Some(match expr.head() {
-        "event" | "mail" => search(expr),
+        "event" | "mail" => search(expr, false),
         "that" => "it".into(),
         "those" => "all of them".into(),
         "nth" => format!("the {} one", ordinal(first_number(args))),
@@ -289,6 +294,8 @@ mod tests {
                 r#"add an event called "tea" next Friday at 4:30pm for 1 hour"#,
             ),
             (r#"(show (event (with "Ken") next-up) where)"#, "tell me the place of the next event with Ken"),
+            (r#"(show (mail (from "Ken")))"#, "show mail from Ken"),
+            (r#"(delete (event (title "tea")))"#, r#"delete the event called "tea""#),
             ("(archive (mail (on (date march 3)) unread all))", "archive all unread mail on March 3"),
             ("(change that (on monday) (later (minutes 15)))", "change it: on Monday 15 minutes later"),
             ("(create (every 2 week) (ending 6))", "add an event every 2nd week 6 times"),
