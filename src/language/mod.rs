@@ -14,7 +14,7 @@ pub use check::check;
 pub use constraint::{Cursor, Symbol, Token, assemble, linearise};
 pub use expr::Expr;
 pub use gloss::{gloss, gloss_field};
-pub use grammar::{Grammar, grammar};
+pub use grammar::grammar;
 pub use read::read;
 pub use situation::{Act, Situation};
 

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 use super::align::Aligner;
-use super::augment::{Donors, Lexicon, add_noise, swap_strings};
+use super::augment::{Donors, Lexicon, add_noise, swap_in_group, swap_strings};
 use super::dialogue::{Dialogue, Turn};
 use super::lesson::{self, Lesson, Teacher};
 use super::{Corpus, Recipe, generate};
@@ -25,9 +25,14 @@ pub struct Mix<'a> {
 
 impl<'a> Mix<'a> {
     pub fn new(corpus: Corpus, recipe: &'a Recipe) -> Self {
-        let (mut real, filler, mut random) = (corpus.dialogues, corpus.filler, Rng::with_seed(recipe.seed));
-        random.shuffle(&mut real);
-        let held_out = real.split_off(real.len() - (real.len() as f32 * recipe.held_out) as usize);
+        let (filler, mut random) = (corpus.filler, Rng::with_seed(recipe.seed));
+        // By its words, so that a dialogue stays on its side when the corpus grows, and so do its duplicates.
+        let kept_back = |dialogue: &Dialogue| {
+            let mut hash = flate2::Crc::new();
+            dialogue.iter().for_each(|turn| hash.update(turn.utterance.text.as_bytes()));
+            (hash.sum() as f32 / u32::MAX as f32) < recipe.held_out
+        };
+        let (held_out, real): (Vec<Dialogue>, Vec<Dialogue>) = corpus.dialogues.into_iter().partition(kept_back);
         let opens = |turn: &&Turn| turn.program.is_some() && turn.utterance.situation.act == Act::Start;
         let firsts = real.iter().filter_map(|dialogue| dialogue.first()).chain(filler.iter().step_by(12));
         let openings: Vec<Turn> = firsts.filter(opens).cloned().collect();
@@ -53,6 +58,9 @@ impl<'a> Mix<'a> {
             for turn in dialogue {
                 if random.f32() < recipe.recombine {
                     self.donors.recombine(turn, &self.aligner, random);
+                }
+                if random.f32() < recipe.recombine {
+                    swap_in_group(turn, &self.lexicon, random);
                 }
                 add_noise(turn, 0.3, random);
             }

@@ -15,9 +15,25 @@ use crate::language::{Act, Situation};
 use crate::parser::Utterance;
 use crate::world::Settings;
 
-const MAX_TURNS: usize = 8;
+const MAX_TURNS: usize = 7;
 /// How often a new request is a real person's, which shows those in situations that their corpus lacks.
 const REAL_SHARE: f32 = 0.15;
+
+/// Half of the dialogues open with a request that leads to one of these, by weight. Left to chance they are too rare,
+/// and the real corpora have none of most of them.
+const AIMS: [(Act, usize); 10] = [
+    (Act::AskedBody, 7),
+    (Act::ShowedMail, 7),
+    (Act::ProposedSend, 4),
+    (Act::Filed, 3),
+    (Act::ShowedEvents, 3),
+    (Act::ShowedPeople, 3),
+    (Act::ShowedFreeTime, 2),
+    (Act::ProposedDelete, 1),
+    (Act::AskedName, 1),
+    (Act::AskedAddress, 1),
+];
+const TRIES: usize = 40;
 
 /// Dialogues with at least `turns` turns in all. `real` are requests that need no context.
 pub fn dialogues(turns: usize, real: &[Turn], lexicon: &Lexicon, random: &mut Rng) -> Vec<Dialogue> {
@@ -33,6 +49,18 @@ pub fn dialogues(turns: usize, real: &[Turn], lexicon: &Lexicon, random: &mut Rn
 fn dialogue(real: &[Turn], lexicon: &Lexicon, random: &mut Rng) -> Dialogue {
     let (scene, mut world) = Scene::new(lexicon, random);
     let (mut state, mut turns) = (State::default(), Vec::new());
+    let aims: Vec<Act> = AIMS.into_iter().flat_map(|(act, weight)| std::iter::repeat_n(act, weight)).collect();
+    if let Some(&aim) = aims.get(random.usize(..2 * aims.len())) {
+        for _ in 0..TRIES {
+            let (mut tried, turn) = (State::default(), say(Situation::default(), false, real, &scene, random));
+            let Some(program) = turn.as_ref().and_then(|turn| turn.program.as_ref()) else { continue };
+            execute(program, &mut tried, &mut world, &scene.now, &Settings::default());
+            if tried.situation().act == aim {
+                (state, turns) = (tried, turn.into_iter().collect());
+                break;
+            }
+        }
+    }
     while turns.len() < MAX_TURNS {
         let situation = state.situation();
         let (follows, stops) = odds(situation.act);
@@ -54,7 +82,8 @@ fn odds(act: Act) -> (f32, f32) {
     match act {
         Start => (0.05, 0.0),
         Idle => (0.2, 0.6),
-        ShowedEvents | ShowedMail | ShowedPeople => (0.6, 0.35),
+        ShowedEvents | ShowedPeople | AskedWhich => (0.7, 0.3),
+        ShowedMail => (0.8, 0.15),
         ProposedCreate | ProposedSend => (0.85, 0.2),
         DroppedProposal | Undid => (0.45, 0.4),
         ShowedFreeTime | ChangedCalendar | Filed | Sent | ChangedContact | DroppedDraft => (0.75, 0.15),

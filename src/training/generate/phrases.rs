@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use fastrand::Rng;
 
-use crate::language::{Expr, program};
+use crate::language::{Expr, program, read};
 
 macro_rules! files {
     ($($name:literal),*) => { [$(include_str!(concat!("../../../grammars/phrases/", $name, ".phrases"))),*] };
@@ -83,11 +83,16 @@ impl Phrases {
         self.complete(*random.choice(lines)?, words, random).ok()
     }
 
+    /// One way to fill a slot: its words, and the expressions that they stand for.
+    pub fn slot(&self, name: &str, words: Words, random: &mut Rng) -> Option<(String, Vec<Expr>)> {
+        let (text, meaning) = self.fill(name, words, random).ok()?;
+        Some((tidy(&text), read(&format!("(slot {meaning})")).ok()?.args().to_vec()))
+    }
+
     fn complete(&self, line: Line, words: Words, random: &mut Rng) -> Result<(String, Expr), String> {
         let (sentence, meaning) = self.expand(line, words, random)?;
-        let sentence = sentence.split_whitespace().collect::<Vec<_>>().join(" ").replace(" ,", ",");
         let meaning = if meaning.trim().starts_with('(') { meaning } else { format!("({meaning})") };
-        Ok((sentence, program(&meaning).map_err(|error| format!("{meaning}: {error}"))?))
+        Ok((tidy(&sentence), program(&meaning).map_err(|error| format!("{meaning}: {error}"))?))
     }
 
     fn expand(&self, (sentence, meaning): Line, words: Words, random: &mut Rng) -> Result<(String, String), String> {
@@ -126,6 +131,11 @@ impl Phrases {
         let word = word.ok_or(format!("there is no slot `{name}`"))?;
         Ok((word.clone(), Expr::Text(word).to_string()))
     }
+}
+
+/// Closes the gaps that unchosen options leave.
+fn tidy(sentence: &str) -> String {
+    sentence.split_whitespace().collect::<Vec<_>>().join(" ").replace(" ,", ",")
 }
 
 /// Stands on both sides of a slot's name once the choices are made.
