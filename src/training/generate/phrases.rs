@@ -23,7 +23,8 @@ pub fn phrases() -> &'static Phrases {
             "dialogue",
             "drafting",
             "follow-ups",
-            "invitations"
+            "invitations",
+            "org"
         ])
     });
     &PHRASES
