@@ -116,13 +116,13 @@ mod avx2 {
 
     #[target_feature(enable = "avx2")]
     pub fn products(matrix: &Quantised, levels: &[i16], y: &mut [f32]) {
-        let (rows, columns) = matrix.size();
+        let ((rows, columns), bytes) = (matrix.size(), &*matrix.bytes);
         let block = (BLOCK_BYTES / (2 * columns)).next_multiple_of(4).max(4);
         for (levels, y) in levels.chunks(block * columns).zip(y.chunks_mut(block * rows)) {
             let count = levels.len() / columns;
             for first in (0..rows).step_by(2) {
                 let pair = [first, (first + 1).min(rows - 1)];
-                let weights = pair.map(|row| &matrix.bytes[row * columns..][..columns]);
+                let weights = [&bytes[pair[0] * columns..][..columns], &bytes[pair[1] * columns..][..columns]];
                 for at in (0..count).step_by(4) {
                     let (x, y) = (&levels[at * columns..], &mut y[at * rows..]);
                     match count - at {
@@ -148,6 +148,8 @@ mod avx2 {
             let [first, second] = unsafe { [weights[0].as_ptr().add(at), weights[1].as_ptr().add(at)] };
             let first = _mm256_cvtepi8_epi16(unsafe { _mm_loadu_si128(first.cast()) });
             let second = _mm256_cvtepi8_epi16(unsafe { _mm_loadu_si128(second.cast()) });
+            // The next two rows of weights, which one utterance is too short to hide the wait for.
+            _mm_prefetch::<_MM_HINT_T0>(weights[1].as_ptr().wrapping_add(3 * columns + 2 * at).cast());
             for (row, totals) in totals.iter_mut().enumerate() {
                 let x = unsafe { _mm256_loadu_si256(x.as_ptr().add(row * columns + at).cast()) };
                 totals[0] = _mm256_add_epi32(totals[0], _mm256_madd_epi16(x, first));

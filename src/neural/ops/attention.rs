@@ -47,9 +47,14 @@ impl Links {
         wide(
             #[inline(always)]
             || {
-                self.each(heads, size, |at, query, key| {
-                    products[at] = dot(&queries[query..][..size], &keys[key..][..size]);
-                });
+                self.each(
+                    heads,
+                    size,
+                    #[inline(always)]
+                    |at, query, key| {
+                        products[at] = dot(&queries[query..][..size], &keys[key..][..size]);
+                    },
+                );
             },
         );
         products
@@ -62,10 +67,15 @@ impl Links {
         wide(
             #[inline(always)]
             || {
-                self.each(heads, size, |at, query, key| {
-                    let (to, from) = if backwards { (key, query) } else { (query, key) };
-                    add_scaled(&mut sums[to..][..size], weights[at], &rows[from..][..size]);
-                });
+                self.each(
+                    heads,
+                    size,
+                    #[inline(always)]
+                    |at, query, key| {
+                        let (to, from) = if backwards { (key, query) } else { (query, key) };
+                        add_scaled(&mut sums[to..][..size], weights[at], &rows[from..][..size]);
+                    },
+                );
             },
         );
         sums
