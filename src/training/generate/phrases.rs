@@ -24,7 +24,8 @@ pub fn phrases() -> &'static Phrases {
             "drafting",
             "follow-ups",
             "invitations",
-            "org"
+            "org",
+            "voices"
         ])
     });
     &PHRASES
