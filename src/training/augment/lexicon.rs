@@ -59,11 +59,46 @@ impl Lexicon {
                 };
                 (0..sentences).map(sentence).collect::<Vec<_>>().join(" ")
             }
+            ("Body", _) if luck > 0.72 => untidy(listed, random)?,
             ("Sentence", None) => return self.word("Body", random),
             (_, Some(real)) if listed.is_empty() || random.f32() < real_share => random.choice(real)?.clone(),
             _ => (*random.choice(listed)?).to_owned(),
         })
     }
+}
+
+/// One or two messages run together, with the quotes, brackets, codes and marks that tempt a pointer to stop early.
+fn untidy(messages: &[&str], random: &mut Rng) -> Option<String> {
+    let mut text = (*random.choice(messages)?).to_owned();
+    if random.bool() {
+        let joint = random.choice([", ", ", ", "; ", " - ", " but ", ", so ", ": ", "! ", "... "])?;
+        text = format!("{}{joint}{}", text.trim_end_matches(['.', '!']), random.choice(messages)?);
+    }
+    let mut words: Vec<String> = text.split(' ').map(String::from).collect();
+    for _ in 0..random.usize(1..4) {
+        let (at, number, odd) = (random.usize(..words.len()), random.u32(1..3000), invent(random));
+        let word = &words[at];
+        let changed = [
+            format!("{word} \"{odd} {}\"", random.choice(phrases().list("Topic"))?),
+            format!("{word} ({})", random.choice(phrases().list("Topic"))?),
+            format!("{word} {}{number}", random.choice(["#", "$", "€", "v", "+", "~", "no. ", "room "])?),
+            format!("{word} {number}{}", random.choice(["%", "k", ".50", "/7", "kg", "-B", "*"])?),
+            format!("{word} {}", random.choice(phrases().list("Address"))?),
+            format!("{word} https://example.com/{odd}?id={number}"),
+            format!("{word} {odd}{}{number}.pdf", random.choice(["_", "/", "\\", "-"])?),
+            format!("{word} {}", random.choice(["at 5", "on Friday", "next week", "tomorrow", "at 9:30am", "please"])?),
+            format!(
+                "{word} {}",
+                random.choice([":)", "🎉", "<3", "&", "[sic]", "->", "naïve", "東京", "<b>", "=", "ß"])?
+            ),
+            word.to_uppercase(),
+        ];
+        words[at] = random.choice(changed)?;
+    }
+    let text = words.join(" ");
+    let end =
+        if text.ends_with(['.', '!', '?']) { "" } else { random.choice(["", "", "", ".", ".", "!", "?", "!!"])? };
+    Some(text + end)
 }
 
 fn invent(random: &mut Rng) -> String {

@@ -37,10 +37,32 @@ pub type Words<'a> = &'a dyn Fn(&str, &mut Rng) -> Option<String>;
 /// A sentence's template and its program's.
 type Line = (&'static str, &'static str);
 
+struct Section {
+    /// None for requests.
+    occasions: Vec<&'static str>,
+    emphasis: f32,
+    lines: Vec<Line>,
+}
+
+impl Section {
+    fn new(header: &[&'static str]) -> Self {
+        let emphasis = header.iter().find_map(|word| word.strip_prefix('*')?.parse().ok()).unwrap_or(1.0);
+        Self {
+            occasions: header.iter().copied().filter(|word| !word.starts_with('*')).collect(),
+            emphasis,
+            lines: Vec::new(),
+        }
+    }
+
+    fn weight(&self, occasion: Option<&str>) -> f32 {
+        let fits = occasion.map_or(self.occasions.is_empty(), |name| self.occasions.contains(&name));
+        f32::from(fits) * self.emphasis * (self.lines.len() as f32).sqrt()
+    }
+}
+
 #[derive(Default)]
 pub struct Phrases {
-    /// Each with the occasions that it is for; none for requests.
-    sections: Vec<(Vec<&'static str>, Vec<Line>)>,
+    sections: Vec<Section>,
     slots: HashMap<&'static str, Vec<Line>>,
     words: BTreeMap<&'static str, Vec<&'static str>>,
 }
@@ -55,14 +77,14 @@ impl Phrases {
             if line.starts_with('@') {
                 header = line.split_whitespace().collect();
                 if matches!(header[0], "@request" | "@after") {
-                    phrases.sections.push((header[1..].to_vec(), Vec::new()));
+                    phrases.sections.push(Section::new(&header[1..]));
                 }
                 continue;
             }
             match header.as_slice() {
                 ["@words", name] => phrases.words.entry(name).or_default().push(line),
                 ["@slot", name] => phrases.slots.entry(name).or_default().push(pair()),
-                _ => phrases.sections.last_mut().expect("a phrase has a header").1.push(pair()),
+                _ => phrases.sections.last_mut().expect("a phrase has a header").lines.push(pair()),
             }
         }
         phrases
@@ -74,15 +96,12 @@ impl Phrases {
 
     /// Something said after the act named `occasion`, or without one a request.
     pub fn draw(&self, occasion: Option<&str>, words: Words, random: &mut Rng) -> Option<(String, Expr)> {
-        let fits = |occasions: &[&str]| occasion.map_or(occasions.is_empty(), |name| occasions.contains(&name));
-        let sections = || self.sections.iter().filter(|(occasions, _)| fits(occasions)).map(|(_, lines)| lines);
-        let weight = |lines: &[Line]| (lines.len() as f32).sqrt();
-        let mut left = random.f32() * sections().map(|lines| weight(lines)).sum::<f32>();
-        let lines = sections().find(|lines| {
-            left -= weight(lines);
-            left <= 0.0
+        let mut left = random.f32() * self.sections.iter().map(|section| section.weight(occasion)).sum::<f32>();
+        let section = self.sections.iter().find(|section| {
+            left -= section.weight(occasion);
+            left < 0.0
         })?;
-        self.complete(*random.choice(lines)?, words, random).ok()
+        self.complete(*random.choice(&section.lines)?, words, random).ok()
     }
 
     /// One way to fill a slot: its words, and the expressions that they stand for.
@@ -187,7 +206,7 @@ mod tests {
     #[test]
     fn every_phrase_gives_programs_that_pass_the_grammar_and_quote_their_sentence() {
         let (lexicon, mut random, mut faults) = (Lexicon::new(&[]), Rng::with_seed(1), BTreeMap::new());
-        for &line in phrases().sections.iter().flat_map(|(_, lines)| lines) {
+        for &line in phrases().sections.iter().flat_map(|section| &section.lines) {
             for _ in 0..12 {
                 let drawn = phrases().complete(line, &|list, random| lexicon.word(list, random), &mut random);
                 let fault = drawn.and_then(|(sentence, program)| {
