@@ -25,7 +25,8 @@ pub fn phrases() -> &'static Phrases {
             "follow-ups",
             "invitations",
             "org",
-            "voices"
+            "voices",
+            "everyday"
         ])
     });
     &PHRASES
