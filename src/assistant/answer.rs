@@ -1,5 +1,7 @@
 //! What one line of input gets back.
 
+use serde::Serialize;
+
 use crate::execute::{Item, Outcome, Status};
 use crate::language::Expr;
 use crate::parser::{Reading, SourceToken, Step};
@@ -22,12 +24,33 @@ pub struct Trace {
     pub confidence: f32,
     pub source: Vec<SourceToken>,
     pub steps: Vec<Step>,
+    pub origin: Origin,
+}
+
+/// Where a program came from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Origin {
+    Network,
+    /// A stored correction.
+    #[serde(rename = "correction")]
+    Recalled,
+    /// A command on this line.
+    User,
 }
 
 impl Answer {
     /// An answer to a line that is not a turn.
     pub fn aside(status: Status, reply: impl Into<String>) -> Self {
         Self { status, reply: reply.into(), shown: Vec::new(), trace: None, quit: false }
+    }
+
+    /// An answer to a command that may have failed.
+    pub(super) fn report(result: anyhow::Result<String>) -> Self {
+        match result {
+            Ok(reply) => Self::aside(Status::Done, reply),
+            Err(error) => Self::aside(Status::Failed, format!("That didn't work: {error:#}.")),
+        }
     }
 
     pub(super) fn of_turn(Outcome { status, reply, shown }: Outcome, trace: Trace) -> Self {
@@ -37,10 +60,16 @@ impl Answer {
 
 impl Trace {
     pub fn new(reading: Reading, source: Vec<SourceToken>) -> Self {
-        Self { program: reading.program, confidence: reading.confidence, source, steps: reading.steps }
+        Self {
+            program: reading.program,
+            confidence: reading.confidence,
+            source,
+            steps: reading.steps,
+            origin: Origin::Network,
+        }
     }
 
-    pub(super) fn given(program: Expr) -> Self {
-        Self { program, confidence: 1.0, source: Vec::new(), steps: Vec::new() }
+    pub(super) fn given(program: Expr, origin: Origin) -> Self {
+        Self { program, confidence: 1.0, source: Vec::new(), steps: Vec::new(), origin }
     }
 }

@@ -1,5 +1,7 @@
 //! Which of the parser's readings to act on, and when to ask instead.
 
+use serde::{Deserialize, Serialize};
+
 use crate::execute::Status;
 use crate::language::{Expr, gloss};
 use crate::parser::Reading;
@@ -32,7 +34,8 @@ pub fn is_doubtful(reading: &Reading, forecast: impl Fn(&Expr) -> Forecast) -> b
 }
 
 /// A question that the assistant asked of its own accord. The executor knows nothing of it.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Doubt {
     /// "Did you mean", with these programs as a numbered list.
     Which(Vec<Expr>),
@@ -51,6 +54,10 @@ pub fn offer(chosen: &Reading, readings: &[Reading], forecast: impl Fn(&Expr) ->
 pub fn did_you_mean(offered: &[Expr]) -> String {
     let list = offered.iter().zip(1..).map(|(program, number)| format!("\n{number}. {}", gloss(program)));
     format!("I'm not sure, so I changed nothing. Did you mean:{}", list.collect::<String>())
+}
+
+pub fn not_sure(proposal: &str) -> String {
+    format!("I'm not sure what you meant, so I changed nothing.\n{proposal}")
 }
 
 /// How a program answers "did you mean".

@@ -3,6 +3,9 @@
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ZonedDateTime};
 
+/// Leaves room on both sides for any date that a request can reach.
+pub const YEARS: std::ops::RangeInclusive<i16> = 1900..=2999;
+
 #[derive(Debug, Clone)]
 pub enum Clock {
     Frozen(ZonedDateTime),

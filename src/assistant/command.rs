@@ -1,11 +1,18 @@
 //! The lines that start with `/`.
 
+use std::path::PathBuf;
+
 use crate::language::{self, Expr};
 use crate::parser::MAX_HISTORY;
 
 /// Each command with what it does, for every kind of help.
-pub const COMMANDS: [(&str, &str); 5] = [
+pub const COMMANDS: [(&str, &str); 10] = [
+    ("/correct", "choose among the last turn's readings"),
     ("/correct PROGRAM", "take back the last turn and run this program instead"),
+    ("/corrections", "list your corrections"),
+    ("/forget N", "remove correction N"),
+    ("/compare", "read the last turn without history, and with no pointer"),
+    ("/export FILE", "save the chat as a web page; /export last FILE, one turn"),
     ("/undo", "take back the last change"),
     ("/history K", "let the parser see the last K turns"),
     ("/help", "list the commands"),
@@ -15,6 +22,16 @@ pub const COMMANDS: [(&str, &str); 5] = [
 #[derive(Debug, PartialEq)]
 pub enum Command {
     Correct(Expr),
+    Readings,
+    /// By its number among the readings just listed.
+    Choose(usize),
+    Corrections,
+    Forget(usize),
+    Compare,
+    Export {
+        file: PathBuf,
+        only_last: bool,
+    },
     Undo,
     /// Without a number, asks for the present one.
     History(Option<usize>),
@@ -27,9 +44,20 @@ impl Command {
     pub fn read(text: &str) -> Result<Self, String> {
         let (name, rest) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
         match (name, rest.trim()) {
-            ("correct", "") => Err("/correct needs a program, such as /correct (show (event (on friday))).".into()),
+            ("correct", "") => Ok(Self::Readings),
+            ("correct", number) if let Ok(number) = number.parse() => Ok(Self::Choose(number)),
             ("correct", program) => {
                 language::program(program).map(Self::Correct).map_err(|why| format!("That is not a program: {why}."))
+            }
+            ("corrections", "") => Ok(Self::Corrections),
+            ("forget", number) => {
+                number.parse().map(Self::Forget).map_err(|_| "/forget takes a number from /corrections.".into())
+            }
+            ("compare", "") => Ok(Self::Compare),
+            ("export", "" | "last") => Err("/export needs a file, such as /export chat.html.".into()),
+            ("export", rest) => {
+                let last = rest.strip_prefix("last ");
+                Ok(Self::Export { file: last.unwrap_or(rest).trim().into(), only_last: last.is_some() })
             }
             ("history", "") => Ok(Self::History(None)),
             ("history", turns) => match turns.parse() {
@@ -39,7 +67,9 @@ impl Command {
             ("undo", "") => Ok(Self::Undo),
             ("help", "") => Ok(Self::Help),
             ("quit", "") => Ok(Self::Quit),
-            ("undo" | "help" | "quit", _) => Err(format!("/{name} takes nothing after it.")),
+            ("corrections" | "compare" | "undo" | "help" | "quit", _) => {
+                Err(format!("/{name} takes nothing after it."))
+            }
             _ => Err(format!("There is no command /{name:.30}. /help lists them.")),
         }
     }

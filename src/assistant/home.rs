@@ -1,9 +1,9 @@
-//! The world that a conversation acts on, and two ways to run a program on it: on record, or only as a rehearsal.
+//! The world that a conversation acts on, and three ways to run a program on it: on record, as a rehearsal, or on a copy.
 
-use jiff::ZonedDateTime;
+use jiff::{ToSpan, ZonedDateTime};
 
 use crate::store::Store;
-use crate::world::{Address, Change, Event, Ledger, Message, Person, Refusal, Settings, World};
+use crate::world::{Address, Change, Event, Ledger, MemoryWorld, Message, Person, Refusal, Settings, World};
 
 /// A ledger with the user's settings, whose contents other programs may change.
 pub trait Home: Ledger {
@@ -115,6 +115,38 @@ impl Ledger for Rehearsal<'_> {
     }
 }
 
+/// A copy of a home in memory. It has no files and no way to send.
+#[derive(Clone)]
+pub struct Scratch {
+    home: MemoryWorld,
+    settings: Settings,
+}
+
+impl Scratch {
+    /// With the events from a year before `now` to two years after.
+    pub fn copy(home: &dyn Home, now: &ZonedDateTime) -> Self {
+        let events = home.events(&now.saturating_sub(1.year()), &now.saturating_add(2.years()));
+        let world = MemoryWorld::new(home.user().clone(), home.people().to_vec(), events, home.messages().to_vec());
+        Self { home: world, settings: home.settings() }
+    }
+}
+
+impl Ledger for Scratch {
+    fn apply(&mut self, changes: &[Change], summary: &str) -> Result<(), Refusal> {
+        self.home.apply(changes, summary)
+    }
+
+    fn undo(&mut self) -> Result<Option<String>, Refusal> {
+        self.home.undo()
+    }
+}
+
+impl Home for Scratch {
+    fn settings(&self) -> Settings {
+        self.settings.clone()
+    }
+}
+
 macro_rules! world_of_home {
     ($wrapper:ty) => {
         impl World for $wrapper {
@@ -138,4 +170,5 @@ macro_rules! world_of_home {
 }
 
 world_of_home!(Recorded);
+world_of_home!(Scratch);
 world_of_home!(Rehearsal<'_>);

@@ -2,30 +2,44 @@
 //!
 //! Knows nothing of terminals. Apart from a leading `/`, only the parser reads the user's words.
 
+pub mod annotation;
 mod answer;
 mod choice;
 mod clock;
 mod command;
+mod correct;
+mod corrections;
+mod explain;
 mod home;
+mod label;
+pub mod lines;
 mod model;
-mod session;
+pub mod page;
+mod replay;
+pub mod session;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use jiff::ZonedDateTime;
 
-pub use answer::{Answer, Trace};
+pub use answer::{Answer, Origin, Trace};
 use choice::{Doubt, Forecast, Response};
-pub use clock::Clock;
+pub use clock::{Clock, YEARS};
 pub use command::COMMANDS;
 use command::Command;
-pub use home::Home;
+use correct::LastTurn;
+pub use corrections::{Corrections, is_response, waits};
+pub use explain::{ago, percent, shares};
+pub use home::{Home, Scratch};
 use home::{Recorded, Rehearsal};
+pub use label::{How, Label};
+use lines::Line;
 pub use model::Model;
-use session::{Kind, Record, Session};
+pub use replay::Replay;
+use session::{Kind, Moment, Record, Session};
 
 use crate::execute::{Draft, Outcome, State, Status, execute};
-use crate::language::{Act, Expr, Situation};
+use crate::language::{Act, Expr, Situation, gloss};
 use crate::parser::{MAX_HISTORY, Reading, Utterance};
 use crate::world::World;
 
@@ -69,33 +83,53 @@ pub struct Assistant {
     standing: Standing,
     /// Where a correction starts from.
     before_last_turn: Standing,
+    /// `None` until this run has had a turn.
+    last_turn: Option<LastTurn>,
+    /// The readings that the line before listed.
+    listed: Vec<Expr>,
+    corrections: Corrections,
     warnings: Vec<String>,
 }
 
 impl Assistant {
-    /// Starts a conversation, to be saved in the folder `sessions`.
-    pub fn new(model: Model, home: Box<dyn Home>, clock: Clock, sessions: PathBuf, history: usize) -> Self {
+    /// Starts a conversation, to be saved in the folder `sessions` if there is one.
+    pub fn new(
+        model: Model,
+        home: Box<dyn Home>,
+        clock: Clock,
+        sessions: impl Into<Option<PathBuf>>,
+        history: usize,
+    ) -> Self {
         Self {
             model,
             world: Recorded::new(home),
             clock,
-            session: Session::new(sessions),
+            session: Session::new(sessions.into()),
             history,
             turns: Vec::new(),
             standing: Standing::default(),
             before_last_turn: Standing::default(),
+            last_turn: None,
+            listed: Vec::new(),
+            corrections: Corrections::default(),
             warnings: Vec::new(),
         }
     }
 
+    pub fn with_corrections(self, corrections: Corrections) -> Self {
+        Self { corrections, ..self }
+    }
+
     /// Answers any line: a turn, a command or something to refuse.
     pub fn say(&mut self, line: &str) -> Answer {
+        let listed = std::mem::take(&mut self.listed);
+        self.corrections.refresh();
         if line.len() > MAX_LINE_BYTES {
             return Answer::aside(Status::Failed, format!("That line is over the limit of {MAX_LINE_BYTES} bytes."));
         }
         let line = line.trim();
         match line.strip_prefix('/').map(Command::read) {
-            Some(Ok(command)) => self.command(command),
+            Some(Ok(command)) => self.command(command, &listed),
             Some(Err(why)) => Answer::aside(Status::Failed, why),
             None if line.is_empty() => {
                 Answer::aside(Status::Declined, "That line was empty. Ask about your mail or calendar, or type /help.")
@@ -106,8 +140,7 @@ impl Assistant {
 
     /// What the parser would be given for this line, or `None` if it would not be parsed.
     pub fn context(&self, line: &str) -> Option<Vec<Utterance>> {
-        let text = line.trim();
-        (!text.is_empty() && !text.starts_with('/') && line.len() <= MAX_LINE_BYTES).then(|| self.window(text))
+        self.with_line(line).map(|turns| window(&turns, self.history))
     }
 
     pub fn model(&self) -> &Model {
@@ -146,19 +179,30 @@ impl Assistant {
     /// Troubles since the last call that did not stop a turn, such as a damaged file.
     pub fn take_warnings(&mut self) -> Vec<String> {
         let mut warnings = self.world.home.take_warnings();
+        warnings.append(&mut self.corrections.warnings);
         warnings.append(&mut self.warnings);
         warnings
     }
 
-    fn window(&self, text: &str) -> Vec<Utterance> {
-        // The situation tells of earlier turns too, so it goes when they do.
-        let situation = if self.history == 0 { Situation::default() } else { self.standing.situation() };
-        let earlier = &self.turns[self.turns.len().saturating_sub(self.history)..];
-        earlier.iter().cloned().chain([Utterance { text: text.to_owned(), situation }]).collect()
+    /// The line being typed, or else the last turn, after all the turns that a parser could see with it.
+    pub fn subject(&self, line: &str) -> Option<Vec<Utterance>> {
+        self.with_line(line).or_else(|| Some(self.turns.clone()).filter(|turns| !turns.is_empty()))
+    }
+
+    fn with_line(&self, line: &str) -> Option<Vec<Utterance>> {
+        let text = line.trim();
+        (!text.is_empty() && !text.starts_with('/') && line.len() <= MAX_LINE_BYTES).then(|| {
+            let turn = Utterance { text: text.to_owned(), situation: self.standing.situation() };
+            self.turns.iter().cloned().chain([turn]).collect()
+        })
     }
 
     fn turn(&mut self, text: &str) -> Answer {
-        let parse = match self.model.parse(&self.window(text)) {
+        let seen = self.context(text).unwrap_or_default();
+        if let Some(trace) = self.recall(text) {
+            return self.run_given(Kind::Recalled, text, seen, trace);
+        }
+        let parse = match self.model.parse(&seen) {
             Ok(parse) => parse,
             Err(error) => return Answer::aside(Status::Failed, format!("The parser failed: {error:#}.")),
         };
@@ -166,20 +210,36 @@ impl Assistant {
         let Some(reading) = choice::choose(&parse.readings, |program| self.forecast(program, &now)).cloned() else {
             return Answer::aside(Status::Failed, "The parser found no reading.");
         };
-        let outcome = match self.ask_if_doubtful(&reading, &parse.readings, &now) {
-            Some(question) => question,
-            None => self.run(&reading.program, &now),
+        self.last_turn = Some(LastTurn { seen, program: reading.program.clone() });
+        let (outcome, doubt) = match self.ask_if_doubtful(&reading, &parse.readings, &now) {
+            Some(question) => (question, self.standing.doubt.clone()),
+            None => (self.run(&reading.program, &now), None),
         };
-        self.end_turn(Kind::Turn, outcome, Trace::new(reading, parse.source), &now)
+        self.end_turn(Kind::Turn, outcome, Trace::new(reading, parse.source), doubt, &now)
     }
 
-    fn command(&mut self, command: Command) -> Answer {
+    /// A turn whose program is not the parser's.
+    fn run_given(&mut self, kind: Kind, text: &str, seen: Vec<Utterance>, trace: Trace) -> Answer {
+        let now = self.begin_turn(text);
+        self.last_turn = Some(LastTurn { seen, program: trace.program.clone() });
+        let outcome = self.run(&trace.program, &now);
+        self.end_turn(kind, outcome, trace, None, &now)
+    }
+
+    fn command(&mut self, command: Command, listed: &[Expr]) -> Answer {
         match command {
             Command::Correct(program) => self.correct(program),
+            Command::Readings => self.list_readings(),
+            Command::Choose(number) => match number.checked_sub(1).and_then(|at| listed.get(at)) {
+                Some(program) => self.correct(program.clone()),
+                None => Answer::aside(Status::Failed, "That is not a reading just listed. /correct lists them."),
+            },
+            Command::Corrections => Answer::aside(Status::Done, self.corrections.listing()),
+            Command::Forget(number) => self.forget(number),
+            Command::Compare => Answer::report(self.compare()),
+            Command::Export { file, only_last } => Answer::report(self.export(&file, only_last)),
             Command::Undo => {
-                let (now, program) = (self.begin_turn("undo"), Expr::atom("undo"));
-                let outcome = self.run(&program, &now);
-                self.end_turn(Kind::Command, outcome, Trace::given(program), &now)
+                self.run_given(Kind::Command, "undo", Vec::new(), Trace::given(Expr::atom("undo"), Origin::User))
             }
             Command::History(turns) => {
                 self.history = turns.unwrap_or(self.history);
@@ -195,52 +255,54 @@ impl Assistant {
         }
     }
 
-    /// Runs `program` as if the last turn had been understood so. What the wrong turn proposed is gone with its
-    /// state, so a yes here can only agree to what had been shown before it.
-    fn correct(&mut self, program: Expr) -> Answer {
-        if self.turns.is_empty() {
-            return Answer::aside(Status::Failed, "There is no turn to correct yet.");
-        }
-        self.world.home.refresh();
-        let took_back = match self.world.take_back_turn() {
-            Ok(any) => any,
-            Err(why) => return Answer::aside(Status::Failed, format!("I can't take back the last turn: {why}")),
+    fn compare(&self) -> anyhow::Result<String> {
+        anyhow::ensure!(!self.turns.is_empty(), "there is no turn yet");
+        let row = |(title, Trace { program, confidence, .. })| {
+            format!("{title}: {} {} {program}", percent(confidence), gloss(&program))
         };
-        self.standing = self.before_last_turn.clone();
-        let now = self.now();
-        let mut outcome = self.run(&program, &now);
-        if took_back {
-            outcome.reply.insert_str(0, "I took back what the last turn did.\n");
-        }
-        self.end_turn(Kind::Correction, outcome, Trace::given(program), &now)
+        Ok(self.model.compare(&self.turns, self.history)?.into_iter().map(row).collect::<Vec<_>>().join("\n"))
+    }
+
+    fn export(&self, file: &Path, only_last: bool) -> anyhow::Result<String> {
+        let only = only_last.then(|| session::settled(self.records()).len());
+        page::save(&page::html(self.records(), only, &self.model)?, file)?;
+        Ok(format!("Saved {}.", file.display()))
     }
 
     fn begin_turn(&mut self, text: &str) -> ZonedDateTime {
         self.turns.push(Utterance { text: text.to_owned(), situation: self.standing.situation() });
-        self.turns.drain(..self.turns.len().saturating_sub(MAX_HISTORY));
+        self.turns.drain(..self.turns.len().saturating_sub(MAX_HISTORY + 1));
         self.before_last_turn = self.standing.clone();
         self.world.begin_turn();
         self.world.home.refresh();
         self.now()
     }
 
-    fn end_turn(&mut self, kind: Kind, outcome: Outcome, trace: Trace, now: &ZonedDateTime) -> Answer {
+    fn end_turn(
+        &mut self,
+        kind: Kind,
+        outcome: Outcome,
+        trace: Trace,
+        doubt: Option<Doubt>,
+        now: &ZonedDateTime,
+    ) -> Answer {
         let record = Record {
-            version: session::VERSION,
+            version: Record::VERSION,
             kind,
-            utterance: self.turns.last().map_or("", |turn| &turn.text),
+            utterance: self.turns.last().map(|turn| turn.text.clone()).unwrap_or_default(),
             situation: self.before_last_turn.situation(),
-            program: trace.program.to_string(),
+            program: trace.program.clone(),
             confidence: trace.confidence,
-            status: outcome.status,
-            reply: &outcome.reply,
-            clock: now.strftime("%Y-%m-%dT%H:%M:%S%:z").to_string(),
-            zone: now.time_zone().iana_name(),
-            model: &self.model.id,
+            doubt,
+            status: Some(outcome.status),
+            reply: outcome.reply.clone(),
+            moment: Moment(now.clone()),
+            model: self.model.id.clone(),
             history: self.history,
+            caption: String::new(),
         };
-        if let Err(error) = self.session.append(&record, now) {
-            self.warnings.push(format!("this turn was not saved in {}: {error}", self.session.folder().display()));
+        if let (Err(error), Some(folder)) = (self.session.append(record), &self.session.folder) {
+            self.warnings.push(format!("this turn was not saved in {}: {error}", folder.display()));
         }
         Answer::of_turn(outcome, trace)
     }
@@ -267,8 +329,7 @@ impl Assistant {
         }
         // A list would come between a proposal and the yes that carries it out, so the proposal is shown again.
         let (doubt, outcome) = if let Some(proposal) = self.standing.proposal() {
-            let reply = format!("I'm not sure what you meant, so I changed nothing.\n{proposal}");
-            (Doubt::Proposal, saying(Status::Confirm, reply))
+            (Doubt::Proposal, saying(Status::Confirm, choice::not_sure(proposal)))
         } else {
             let offered = choice::offer(reading, readings, forecast);
             let question = saying(Status::Ask, choice::did_you_mean(&offered));
@@ -295,6 +356,16 @@ impl Assistant {
         let settings = self.world.home.settings();
         execute(program, &mut self.standing.state, &mut self.world, now, &settings)
     }
+}
+
+/// What a parser with so much history is given for the last of `turns`.
+pub fn window(turns: &[Utterance], history: usize) -> Vec<Utterance> {
+    let mut seen = turns[turns.len().saturating_sub(history.min(MAX_HISTORY) + 1)..].to_vec();
+    // The situation tells of earlier turns too, so it goes when they do.
+    if let (0, Some(turn)) = (history, seen.last_mut()) {
+        turn.situation = Situation::default();
+    }
+    seen
 }
 
 fn saying(status: Status, reply: String) -> Outcome {

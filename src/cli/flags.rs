@@ -8,12 +8,11 @@ use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ZonedDateTime};
 
-use crate::assistant::{Assistant, Clock};
+pub use crate::assistant::YEARS;
+use crate::assistant::{Assistant, Clock, Corrections};
 use crate::parser::{DeviceChoice, MAX_HISTORY, Parser};
 use crate::store::Store;
-
-/// Leaves room on both sides for any date that a request can reach.
-pub const YEARS: std::ops::RangeInclusive<i16> = 1900..=2999;
+use crate::training::Learned;
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Options of every command")]
@@ -27,7 +26,7 @@ pub struct Flags {
     /// The time zone, such as America/New_York [default: the system's]
     #[arg(long, global = true, value_name = "ZONE", value_parser = zone)]
     pub tz: Option<TimeZone>,
-    /// The folder of a trained parser [default: the built-in one]
+    /// The folder of a trained parser [default: the one that `learn` installed, or the built-in one]
     #[arg(long, global = true, value_name = "DIR")]
     pub model: Option<PathBuf>,
     /// Where the network runs
@@ -57,19 +56,29 @@ impl Flags {
         }
     }
 
+    pub fn sessions(&self) -> Result<PathBuf> {
+        Ok(self.home()?.join("sessions"))
+    }
+
     pub fn store(&self, now: &ZonedDateTime) -> Result<Store> {
         Store::open(&self.home()?, now)
     }
 
+    /// The one that --model names, or else the one that was learned last, or else the built-in one.
     pub fn parser(&self) -> Result<Parser> {
-        Parser::load(self.model.as_deref(), self.device)
+        match self.home().ok().filter(|_| self.model.is_none()).and_then(|home| Learned::of(&home).latest()) {
+            Some(learned) => Parser::load(Some(&learned), self.device)
+                .context("the learned model is unusable; `attendant learn --rollback` removes it"),
+            None => Parser::load(self.model.as_deref(), self.device),
+        }
     }
 
     pub fn assistant(&self) -> Result<Assistant> {
         // The home comes last, so that a bad flag doesn't leave a new one behind.
         let (clock, parser) = (self.clock()?, self.parser()?);
         let store = Box::new(self.store(&clock.now())?);
-        Ok(Assistant::new(parser.into(), store, clock, self.home()?.join("sessions"), self.history))
+        let assistant = Assistant::new(parser.into(), store, clock, self.sessions()?, self.history);
+        Ok(assistant.with_corrections(Corrections::open(&self.home()?)))
     }
 }
 

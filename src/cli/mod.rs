@@ -1,14 +1,19 @@
 //! The command line: arguments in, an exit status out.
 
+mod annotate;
 mod bench;
 mod eval;
 mod flags;
 mod import;
+mod learn;
 mod list;
+mod manual;
+mod replay;
 mod run;
 mod train;
 
 use std::io::{self, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
@@ -24,6 +29,9 @@ struct Arguments {
     /// Chat line by line instead
     #[arg(long)]
     plain: bool,
+    /// Go on with a saved chat: a file, or a name from `attendant sessions` [default: the latest]
+    #[arg(long, value_name = "SESSION")]
+    resume: Option<Option<PathBuf>>,
     #[command(subcommand)]
     command: Option<Command>,
     #[command(flatten)]
@@ -38,12 +46,33 @@ enum Command {
     Import(import::Import),
     /// Print the events, the inbox or the contacts
     List(list::List),
+    /// List the saved chats
+    Sessions,
+    /// Step through a saved chat on a scratch copy, and branch at any turn
+    Replay(replay::ReplaySession),
+    /// Play captioned conversations through the model
+    Demo(replay::Demo),
+    /// Write a saved chat as a web page with its heat maps
+    Export(replay::Export),
+    /// List or remove your corrections
+    Corrections(learn::ListCorrections),
+    /// Label saved chats or a list of sentences, least confident first
+    Annotate(annotate::Annotate),
+    /// Fine-tune the parser on your corrections
+    Learn(learn::Learn),
     /// Train a parser
     Train(train::Train),
     /// Score a parser on a corpus
     Eval(eval::Eval),
     /// Measure the speed of chatting and of training
     Bench(bench::Bench),
+    /// Print a shell's completion script
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+    /// Print the man page
+    Man,
 }
 
 /// Runs the command that the process was started with. The status is 2 for bad usage and 1 for any other failure.
@@ -62,14 +91,29 @@ pub fn main() -> ExitCode {
     })
 }
 
-fn dispatch(Arguments { plain, command, flags }: Arguments) -> Result<ExitCode> {
+fn dispatch(Arguments { plain, resume, command, flags }: Arguments) -> Result<ExitCode> {
     ensure!(!plain || command.is_none(), "--plain starts a chat, and can't go with a command");
+    ensure!(resume.is_none() || command.is_none(), "--resume starts a chat, and can't go with a command");
+    let open = || {
+        let saved = resume.map(|name| replay::find(name.as_deref(), &flags)).transpose()?;
+        let mut assistant = flags.assistant()?;
+        saved.map_or(Ok(()), |file| assistant.resume(&file)).map(|()| assistant)
+    };
     match command {
-        None if plain => ui::plain::chat(&mut flags.assistant()?)?,
-        None => return ui::screen::chat(|| flags.assistant()),
+        None if plain => ui::plain::chat(&mut open()?)?,
+        None => return ui::screen::chat(open),
         Some(Command::Run(run)) => run.run(&flags)?,
         Some(Command::Import(import)) => import.run(&flags)?,
         Some(Command::List(list)) => list.run(&flags)?,
+        Some(Command::Sessions) => replay::list(&flags)?,
+        Some(Command::Replay(replay)) => return replay.run(&flags),
+        Some(Command::Demo(demo)) => return demo.run(&flags),
+        Some(Command::Export(export)) => export.run(&flags)?,
+        Some(Command::Corrections(corrections)) => corrections.run(&flags)?,
+        Some(Command::Annotate(annotate)) => return annotate.run(&flags),
+        Some(Command::Learn(learn)) => learn.run(&flags)?,
+        Some(Command::Completions { shell }) => manual::completions(shell)?,
+        Some(Command::Man) => manual::man()?,
         Some(Command::Train(train)) => train.run(&flags)?,
         Some(Command::Eval(eval)) => eval.run(&flags)?,
         Some(Command::Bench(bench)) => bench.run(&flags)?,

@@ -79,14 +79,38 @@ impl Weights {
     pub fn quantised(mut self) -> Result<Self> {
         for (name, weight) in &mut self.0 {
             if let Weight::Floats(tensor) = weight
-                && name.ends_with(".weight")
-                && tensor.dims2().is_ok_and(|(rows, columns)| rows > 1 && columns.is_multiple_of(LANES))
+                && is_quantised(name, tensor)
             {
                 *weight = Weight::Bytes(quantise(tensor)?);
             }
         }
         Ok(self)
     }
+
+    /// With noise that makes `quantised` round at random. A model that is fine-tuned from eight bits moves by less than
+    /// a level, so rounding to the nearest would put most weights back where they were.
+    pub fn dithered(mut self, random: &mut fastrand::Rng) -> Result<Self> {
+        for (name, weight) in &mut self.0 {
+            if let Weight::Floats(tensor) = weight
+                && is_quantised(name, tensor)
+            {
+                let mut values: Vec<f32> = tensor.flatten_all()?.to_vec1()?;
+                for row in values.chunks_exact_mut(tensor.dim(1)?) {
+                    let largest = row.iter().fold(0.0, |largest, value| value.abs().max(largest));
+                    let level = largest / f32::from(i8::MAX);
+                    // The largest sets the levels, and so must stay the largest.
+                    let inner = row.iter_mut().filter(|value| value.abs() < largest - level);
+                    inner.for_each(|value| *value += (random.f32() - 0.5) * level);
+                }
+                *tensor = Tensor::from_vec(values, tensor.shape(), &Device::Cpu)?;
+            }
+        }
+        Ok(self)
+    }
+}
+
+fn is_quantised(name: &str, tensor: &Tensor) -> bool {
+    name.ends_with(".weight") && tensor.dims2().is_ok_and(|(rows, columns)| rows > 1 && columns.is_multiple_of(LANES))
 }
 
 fn quantise(tensor: &Tensor) -> Result<Arc<Quantised>> {

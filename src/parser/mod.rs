@@ -13,7 +13,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 pub use model::{Calibration, Description, Model};
-pub use reading::{Parse, Reading, SourceToken, Step, Utterance};
+pub use reading::{Parse, Reading, Search, SourceToken, Step, Utterance};
 pub use symbols::{Choice, Progress, Symbols};
 pub use tokens::{FEATURES, Source, Tokenised, Tokeniser, words};
 
@@ -63,6 +63,10 @@ impl Parser {
 
     /// Parses the last of `turns`, with those before it as context.
     pub fn parse(&mut self, turns: &[Utterance]) -> Result<Parse> {
+        self.search(turns, Search::Usual)
+    }
+
+    pub fn search(&mut self, turns: &[Utterance], how: Search) -> Result<Parse> {
         ensure!(!turns.is_empty(), "there is no turn to parse");
         let turns = &turns[turns.len().saturating_sub(self.description.shape.history + 1)..];
         for turn in turns {
@@ -84,7 +88,7 @@ impl Parser {
         let source = Source::new(&tokenised);
         let whole = 0..turns.len();
         let memory = self.network.recall(&Encoded::join(&encoded)?, &[whole], &self.pass)?;
-        let mut readings = search::search(&self.network, &memory, &source, &self.symbols, &mut self.pass)?;
+        let mut readings = search::search(&self.network, &memory, &source, &self.symbols, how, &mut self.pass)?;
         for reading in &mut readings {
             reading.confidence = self.description.calibration.apply(reading.confidence);
         }

@@ -32,6 +32,19 @@ pub struct Step {
     /// What this step copied: a number, or on a string's second step the whole string.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub copied: Option<String>,
+    /// After a wide search, the likeliest tokens that the grammar allowed, each with its probability.
+    #[serde(skip)]
+    pub options: Vec<(String, f32)>,
+}
+
+/// How to look for readings.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Search {
+    Usual,
+    /// Slower, for more readings and each step's options.
+    Wide,
+    /// With `p_gen` held at 1, so that nothing can be copied.
+    WithoutPointer,
 }
 
 /// One way to understand a turn.

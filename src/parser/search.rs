@@ -4,13 +4,17 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 
-use super::{Choice, Progress, Reading, Source, Step, Symbols};
+use super::{Choice, Progress, Reading, Search, Source, Step, Symbols};
 use crate::language::{Expr, Symbol, Token, assemble, grammar};
 use crate::neural::{Cache, Memory, Network, Pass};
 
 const BEAM: usize = 4;
 /// A program this much less likely than the leader is dropped, so a clear turn costs no more than greedy search.
 const HOPELESS: f32 = 0.002;
+/// The beam and the cut-off of a wide search.
+const WIDE: (usize, f32) = (9, 1e-7);
+/// How many of a step's options a wide search reports.
+const OPTIONS: usize = 5;
 /// Ten times a typical program.
 const MAX_STEPS: usize = 100;
 
@@ -35,8 +39,10 @@ pub fn search(
     memory: &Memory,
     source: &Source,
     symbols: &Symbols,
+    how: Search,
     pass: &mut Pass,
 ) -> Result<Vec<Reading>> {
+    let (beam, hopeless) = if how == Search::Wide { WIDE } else { (BEAM, HOPELESS) };
     let (mut live, mut finished) = (vec![Hypothesis::default()], Vec::<Hypothesis>::new());
     let (mut cache, mut rows) = (Cache::default(), Vec::new());
     while live.first().is_some_and(|leader| leader.choices.len() < MAX_STEPS) {
@@ -46,17 +52,22 @@ pub fn search(
         let answers = answer.vocabulary.to_vec2()?.into_iter().zip(answer.attention.to_vec2()?);
         let answers = answers.zip(answer.p_gen.flatten_all()?.to_vec1()?);
         rows.extend(answers.map(|((vocabulary, attention), p_gen)| Row { vocabulary, attention, p_gen }));
+        if how == Search::WithoutPointer {
+            rows[first..].iter_mut().for_each(|row| row.p_gen = 1.0);
+        }
 
         let mut candidates = Vec::new();
         for (open, row) in live.iter().zip(first..) {
             let options = options(&open.progress, &rows[row], source, symbols).into_iter();
+            let options =
+                options.filter(|(choice, _)| how != Search::WithoutPointer || !matches!(choice, Choice::First(_)));
             candidates.extend(options.map(|(choice, p)| (open.log_probability + p.max(1e-30).ln(), open, choice, row)));
         }
         candidates.sort_by(|a, b| b.0.total_cmp(&a.0));
         let scores = finished.iter().map(|done| done.log_probability).chain(candidates.first().map(|best| best.0));
-        let floor = scores.fold(f32::NEG_INFINITY, f32::max) + HOPELESS.ln();
+        let floor = scores.fold(f32::NEG_INFINITY, f32::max) + hopeless.ln();
         let mut next = Vec::new();
-        for (log_probability, open, choice, row) in candidates.into_iter().take(BEAM).filter(|c| c.0 >= floor) {
+        for (log_probability, open, choice, row) in candidates.into_iter().take(beam).filter(|c| c.0 >= floor) {
             let Some(progress) = open.progress.then(choice, row) else { continue };
             let list = if progress.cursor.is_done() { &mut finished } else { &mut next };
             list.push(Hypothesis {
@@ -70,7 +81,7 @@ pub fn search(
 
     finished.sort_by(|a, b| b.log_probability.total_cmp(&a.log_probability));
     let mut readings: Vec<Reading> = Vec::new();
-    for reading in finished.iter().filter_map(|done| read(done, &rows, source, symbols)) {
+    for reading in finished.iter().filter_map(|done| read(done, &rows, source, symbols, how)) {
         // A word that stands twice gives the same program twice.
         match readings.iter_mut().find(|other| other.program == reading.program) {
             Some(other) => other.confidence += reading.confidence,
@@ -108,30 +119,52 @@ fn options(progress: &Progress, row: &Row, source: &Source, symbols: &Symbols) -
     options
 }
 
-fn read(done: &Hypothesis, rows: &[Row], source: &Source, symbols: &Symbols) -> Option<Reading> {
-    let (mut tokens, mut steps, mut first) = (Vec::new(), Vec::new(), 0);
-    for &(choice, row) in &done.choices {
-        let row = &rows[row];
-        let (label, token, copied) = match choice {
-            Choice::Form(form) => (grammar().forms[form].name.clone(), Some(Token::Form(form)), None),
-            Choice::Close => (")".to_owned(), Some(Token::Close), None),
+fn label(choice: Choice, source: &Source) -> String {
+    match choice {
+        Choice::Form(form) => grammar().forms[form].name.clone(),
+        Choice::Close => ")".to_owned(),
+        Choice::Number(number) => number.to_string(),
+        Choice::First(token) => format!("\"{}", source.cut(token, token)),
+        Choice::Last(token) => format!("{}\"", source.cut(token, token)),
+    }
+}
+
+fn read(done: &Hypothesis, rows: &[Row], source: &Source, symbols: &Symbols, how: Search) -> Option<Reading> {
+    let (mut tokens, mut steps, mut first, mut progress) = (Vec::new(), Vec::new(), 0, Progress::default());
+    for &(choice, at) in &done.choices {
+        let (row, mut likeliest) = (&rows[at], Vec::new());
+        if how == Search::Wide {
+            likeliest = options(&progress, row, source, symbols);
+            likeliest.sort_by(|a, b| b.1.total_cmp(&a.1));
+            progress = progress.then(choice, at)?;
+        }
+        let options = likeliest.into_iter().take(OPTIONS).map(|(choice, p)| (label(choice, source), p)).collect();
+        let (token, copied) = match choice {
+            Choice::Form(form) => (Some(Token::Form(form)), None),
+            Choice::Close => (Some(Token::Close), None),
             Choice::Number(number) => {
                 let generated = symbols.output(choice).map_or(0.0, |at| row.p_gen * row.vocabulary[at]);
                 let typed = source.numbers().filter(|&(_, typed)| typed == number);
                 let copied = (1.0 - row.p_gen) * typed.map(|(token, _)| row.attention[token]).sum::<f32>();
-                (number.to_string(), Some(Token::Number(number)), (copied > generated).then(|| number.to_string()))
+                (Some(Token::Number(number)), (copied > generated).then(|| number.to_string()))
             }
             Choice::First(token) => {
                 first = token;
-                (format!("\"{}", source.cut(token, token)), None, None)
+                (None, None)
             }
             Choice::Last(token) => {
                 let text = source.cut(first, token).to_owned();
-                (format!("{}\"", source.cut(token, token)), Some(Token::Text(text.clone())), Some(text))
+                (Some(Token::Text(text.clone())), Some(text))
             }
         };
         tokens.extend(token);
-        steps.push(Step { token: label, p_gen: row.p_gen, attention: row.attention.clone(), copied });
+        steps.push(Step {
+            token: label(choice, source),
+            p_gen: row.p_gen,
+            attention: row.attention.clone(),
+            copied,
+            options,
+        });
     }
     Some(Reading { program: assemble(&tokens)?, confidence: done.log_probability.exp(), steps })
 }

@@ -8,7 +8,7 @@ use jiff::tz::TimeZone;
 use serde::Serialize;
 
 use super::text;
-use crate::assistant::Answer;
+use crate::assistant::{Answer, Origin};
 use crate::execute::{Draft, Item, Status};
 use crate::parser::{SourceToken, Step};
 use crate::world::Address;
@@ -23,6 +23,7 @@ pub struct Turn<'a> {
     reply: &'a str,
     program: String,
     confidence: f32,
+    origin: Option<Origin>,
     status: Status,
     shown: Vec<Shown<'a>>,
     draft: Option<OpenDraft<'a>>,
@@ -62,6 +63,7 @@ impl<'a> Turn<'a> {
             reply: &answer.reply,
             program: trace.map(|trace| trace.program.to_string()).unwrap_or_default(),
             confidence: trace.map_or(0.0, |trace| trace.confidence),
+            origin: trace.map(|trace| trace.origin),
             status: answer.status,
             shown: answer.shown.iter().map(|item| Shown::new(item, zone)).collect(),
             draft: draft.map(|draft| OpenDraft {

@@ -7,11 +7,15 @@ use rustyline::DefaultEditor;
 use rustyline::error::ReadlineError;
 
 use super::text;
-use crate::assistant::Assistant;
+use crate::assistant::{Assistant, Origin};
 
 pub fn chat(assistant: &mut Assistant) -> Result<()> {
     let mut editor = DefaultEditor::new().context("can't set up line editing")?;
     print("Ask about your mail, calendar or contacts. /help lists the commands, and Ctrl-D leaves.")?;
+    if let Some(last) = assistant.records().last() {
+        print(&format!("> {}\n{}", last.line(), last.reply))?;
+        print(&super::resumed(assistant))?;
+    }
     loop {
         super::warn(assistant.take_warnings());
         let line = match editor.readline("> ") {
@@ -29,7 +33,10 @@ pub fn chat(assistant: &mut Assistant) -> Result<()> {
         editor.add_history_entry(text::printable(line))?;
         let answer = assistant.say(line);
         // The program is there to be copied into `/correct`.
-        let reading = answer.trace.map(|trace| format!("  {} {:.0}%\n", trace.program, trace.confidence * 100.0));
+        let reading = answer.trace.map(|trace| match trace.origin {
+            Origin::Recalled => format!("  {} from your correction\n", trace.program),
+            _ => format!("  {} {:.0}%\n", trace.program, trace.confidence * 100.0),
+        });
         print(&(reading.unwrap_or_default() + &answer.reply))?;
         if answer.quit {
             return Ok(());

@@ -2,6 +2,7 @@
 //!
 //! The word lists here only shape training data. None of them is consulted when parsing.
 
+mod dates;
 mod groups;
 mod lexicon;
 mod noise;
@@ -10,6 +11,7 @@ mod strings;
 
 use std::ops::Range;
 
+pub use dates::Dates;
 pub use groups::swap_in_group;
 pub use lexicon::Lexicon;
 pub use noise::add_noise;

@@ -1,14 +1,20 @@
 //! What each key does. Knows nothing of the terminal or of threads.
 
-use crossterm::event::{Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
+use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
 use jiff::ToSpan;
+use ratatui::Frame;
 
+use super::Screen;
 use super::chat::Entry;
+use super::inspector::Inspector;
+use super::picker::{Pick, Picker};
+use super::player::Player;
 use super::theme::Theme;
-use super::view::{PanelSize, View};
+use super::view::{Overlay, PanelSize, View};
 use super::worker::{Preview, Request};
 use crate::assistant::{Assistant, Trace};
-use crate::execute::Draft;
+use crate::execute::{Draft, Status};
+use crate::parser::MAX_HISTORY;
 use crate::world::{Address, Folder};
 
 const AGENDA_DAYS: i32 = 14;
@@ -16,24 +22,26 @@ const AGENDA_DAYS: i32 = 14;
 const INBOX_ROWS: usize = 100;
 
 pub const KEYS: [(&str, &str); 10] = [
-    ("Enter", "run the line; nothing runs before"),
-    ("Alt-Enter", "start a new line of the same turn"),
+    ("Enter Alt-Enter", "run the line, or start a new line of the same turn"),
     ("↑ ↓", "earlier lines"),
     ("PgUp PgDn", "scroll the chat"),
     ("Shift-↑ Shift-↓", "scroll the decoding steps"),
-    ("F2", "edit the last turn's program"),
+    ("F2", "correct the last turn: pick a reading, or edit one"),
     ("F3", "enlarge, hide or show the panels"),
+    ("F4", "walk the decoding steps; Tab there compares"),
+    ("F5", "change how many earlier turns the parser sees"),
     ("Ctrl-Z", "take back the last change"),
-    ("Esc", "clear the line"),
-    ("Ctrl-C Ctrl-D", "leave, when the line is empty"),
+    ("Esc Ctrl-C Ctrl-D", "clear the line; on an empty one, the last two leave"),
 ];
 
 pub struct App {
     pub view: View,
     pub quit: bool,
     /// Set with each reply, for the loop to clear once it is about to be drawn.
-    pub answered: bool,
+    answered: bool,
     assistant: Assistant,
+    /// The saved conversation that is played, or that the chat has branched from.
+    player: Option<Player>,
     /// Counts changes to the line and to its context.
     edit: u64,
     /// The last edit that the worker was told of.
@@ -42,19 +50,17 @@ pub struct App {
     stale: u64,
 }
 
-impl App {
-    pub fn new(assistant: Assistant, theme: Theme) -> Self {
-        let view = View::new(theme, assistant.now(), assistant.model().device.clone(), assistant.history());
-        let mut app = Self { view, quit: false, answered: false, assistant, edit: 0, requested: 0, stale: 0 };
-        app.look_around();
-        app
+impl Screen for App {
+    fn draw(&mut self, frame: &mut Frame) {
+        super::draw::draw(frame, &mut self.view);
     }
 
-    pub fn handle(&mut self, event: Event) {
+    fn handle(&mut self, event: Event) {
         let before = self.view.input.text();
         match event {
-            Event::Key(key) if key.kind != KeyEventKind::Release => self.press(key),
-            Event::Paste(text) => self.view.input.insert(&text),
+            _ if self.view.overlay.is_some() => self.handle_overlay(&event),
+            Event::Key(key) => self.press(key),
+            Event::Paste(text) if self.view.caption.is_none() => self.view.input.insert(&text),
             _ => {}
         }
         let line = self.view.input.text();
@@ -66,8 +72,15 @@ impl App {
         }
     }
 
-    /// The parse to start, if the line has changed since the last.
-    pub fn take_request(&mut self) -> Option<Request> {
+    fn has_quit(&self) -> bool {
+        self.quit
+    }
+
+    fn take_news(&mut self) -> bool {
+        std::mem::take(&mut self.answered)
+    }
+
+    fn take_request(&mut self) -> Option<Request> {
         if std::mem::replace(&mut self.requested, self.edit) == self.edit {
             return None;
         }
@@ -75,33 +88,131 @@ impl App {
     }
 
     /// Shows a preview even if a few keys behind, so that the panels keep moving under fast typing.
-    pub fn show(&mut self, Preview { edit, parse }: Preview) {
+    fn show(&mut self, Preview { edit, parse }: Preview) {
         if edit > self.stale {
             let best = parse.map(|parse| Some(Trace::new(parse.readings.into_iter().next()?, parse.source)));
-            self.view.preview = best.map_err(|error| format!("The parser failed: {error:#}.")).transpose();
+            let best = best.map_err(|error| format!("The parser failed: {error:#}.")).transpose();
+            self.view.preview = self.assistant.recall(&self.view.input.text()).map(Ok).or(best);
+        }
+    }
+}
+
+impl App {
+    pub fn new(assistant: Assistant, theme: Theme) -> Self {
+        let mut view = View::new(theme, assistant.now(), assistant.model().device.clone(), assistant.history());
+        for record in assistant.records() {
+            let status = record.status.unwrap_or(Status::Done);
+            view.chat.push(Entry::Turn { said: record.line(), status, reply: record.reply.clone() });
+            view.chat.mark_read();
+        }
+        if !assistant.records().is_empty() {
+            view.chat.push(Entry::Note(crate::ui::resumed(&assistant)));
+        }
+        let mut app =
+            Self { view, quit: false, answered: false, assistant, player: None, edit: 0, requested: 0, stale: 0 };
+        app.look_around();
+        app
+    }
+
+    pub fn playing(player: Player, theme: Theme) -> Self {
+        let mut app = Self::new(player.stage().0, theme);
+        app.player = Some(player);
+        app.restage();
+        app
+    }
+
+    /// Shows the saved conversation where the player stands, and forgets any branch.
+    fn restage(&mut self) {
+        let Some(player) = &self.player else { return };
+        (self.assistant, self.view.chat, self.view.last_turn) = player.stage();
+        (self.view.caption, self.view.branched) = (Some(player.caption()), false);
+        self.drop_preview();
+        self.look_around();
+    }
+
+    /// Takes the keys that differ while a saved conversation is played, and returns whether this was one.
+    fn press_while_playing(&mut self, key: KeyEvent) -> bool {
+        match key.code {
+            KeyCode::F(1 | 3 | 4) | KeyCode::PageUp | KeyCode::PageDown => return false,
+            KeyCode::Up | KeyCode::Down if key.modifiers.contains(KeyModifiers::SHIFT) => return false,
+            KeyCode::Char('c' | 'd') if key.modifiers.contains(KeyModifiers::CONTROL) => self.quit = true,
+            KeyCode::Char('q') => self.quit = true,
+            KeyCode::Char('b') | KeyCode::F(2) => {
+                (self.view.caption, self.view.branched) = (None, true);
+                self.view.chat.push(Entry::Note("A branch starts here, on the scratch copy.".into()));
+                return key.code != KeyCode::F(2);
+            }
+            code if self.player.as_mut().is_some_and(|player| player.press(code)) => self.restage(),
+            _ => {}
+        }
+        true
+    }
+
+    fn handle_overlay(&mut self, event: &Event) {
+        let key = event.as_key_event();
+        let interrupts =
+            key.is_some_and(|key| key.code == KeyCode::Char('c') && key.modifiers == KeyModifiers::CONTROL);
+        let pick = match &mut self.view.overlay {
+            Some(Overlay::Picker(picker)) if !interrupts => picker.handle(event),
+            Some(Overlay::Inspector(inspector)) if !interrupts => {
+                key.is_some_and(|key| !inspector.press(key)).then_some(Pick::Closed)
+            }
+            _ => Some(Pick::Closed),
+        };
+        let Some(pick) = pick else { return };
+        (self.view.overlay, self.answered) = (None, true);
+        if let Pick::Chosen(program) = pick {
+            self.say(format!("/correct {program}"));
+        }
+    }
+
+    fn open_picker(&mut self) {
+        match self.assistant.last_readings() {
+            Ok((turns, readings)) => self.view.overlay = Some(Overlay::Picker(Picker::new(turns, &[], readings))),
+            Err(why) => self.view.chat.push(Entry::Note(why)),
+        }
+        self.answered = true;
+    }
+
+    fn open_inspector(&mut self, comparing: bool) {
+        let Some(turns) = self.assistant.subject(&self.view.input.text()) else {
+            return self.view.chat.push(Entry::Note("There is no turn to look at yet.".into()));
+        };
+        let program = self.view.trace().map(|trace| &trace.program);
+        match Inspector::new(self.assistant.model(), &turns, self.assistant.history(), program) {
+            Ok(mut inspector) => {
+                inspector.comparing = comparing;
+                self.view.overlay = Some(Overlay::Inspector(inspector));
+            }
+            Err(error) => self.view.chat.push(Entry::Note(format!("The parser failed: {error:#}."))),
         }
     }
 
     fn press(&mut self, key: KeyEvent) {
-        let view = &mut self.view;
         let held = |modifier| key.modifiers.contains(modifier);
         let control = held(KeyModifiers::CONTROL);
         // The help hides the chat, so no key acts while it is open.
-        if std::mem::take(&mut view.help) {
+        if std::mem::take(&mut self.view.help) || self.view.caption.is_some() && self.press_while_playing(key) {
             return;
         }
+        let view = &mut self.view;
         match key.code {
             KeyCode::Enter if held(KeyModifiers::ALT) => view.input.insert("\n"),
             // A line feed arrives as Ctrl-J, and means a paste that the terminal didn't bracket.
             KeyCode::Char('j') if control => view.input.insert("\n"),
             KeyCode::Enter => {
                 let line = view.input.submit();
-                self.say(line);
+                match line.trim() {
+                    "/correct" => self.open_picker(),
+                    "/compare" => self.open_inspector(true),
+                    _ => self.say(line),
+                }
             }
             KeyCode::Char('z') if control => self.say("/undo".into()),
             KeyCode::Char('c' | 'd') if control && view.input.area.is_empty() => self.quit = true,
             KeyCode::Char('c') if control => view.input.clear(),
             KeyCode::Char('u') if control => _ = view.input.area.delete_line_by_head(),
+            KeyCode::Esc if view.branched && view.input.area.is_empty() => self.restage(),
             KeyCode::Esc => view.input.clear(),
             KeyCode::Up if held(KeyModifiers::SHIFT) => view.first_step = view.first_step.saturating_sub(1),
             KeyCode::Down if held(KeyModifiers::SHIFT) => view.first_step += 1,
@@ -110,9 +221,11 @@ impl App {
             KeyCode::PageUp => view.chat.page_up(),
             KeyCode::PageDown => view.chat.page_down(),
             KeyCode::F(1) => view.help = true,
-            KeyCode::F(2) => {
-                let program = view.last_turn.as_ref().map(|turn| turn.program.to_string());
-                view.input.set(&format!("/correct {}", program.unwrap_or_default()));
+            KeyCode::F(2) => self.open_picker(),
+            KeyCode::F(4) => self.open_inspector(false),
+            KeyCode::F(5) => {
+                self.assistant.say(&format!("/history {}", (view.history + 1) % (MAX_HISTORY + 1)));
+                (view.history, self.edit) = (self.assistant.history(), self.edit + 1);
             }
             KeyCode::F(3) => {
                 view.panel_size = match view.panel_size {
@@ -128,7 +241,7 @@ impl App {
 
     fn say(&mut self, line: String) {
         let answer = self.assistant.say(&line);
-        self.view.chat.push(Entry::Turn { said: line.trim().to_owned(), status: answer.status, reply: answer.reply });
+        self.view.chat.push_answer(line.trim().to_owned(), &answer);
         self.view.last_turn = answer.trace.or(self.view.last_turn.take());
         (self.quit, self.answered) = (answer.quit, true);
         // Whatever is still on the line now has another context.

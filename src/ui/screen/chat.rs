@@ -7,6 +7,7 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::{Padding, Paragraph};
 
 use super::theme::Theme;
+use crate::assistant::{Answer, Origin};
 use crate::execute::Status;
 use crate::ui::text;
 
@@ -18,8 +19,14 @@ const EXAMPLES: [&str; 4] = [
 ];
 
 pub enum Entry {
-    Turn { said: String, status: Status, reply: String },
+    Turn {
+        said: String,
+        status: Status,
+        reply: String,
+    },
     Warning(String),
+    /// A remark on the turn before it.
+    Note(String),
 }
 
 #[derive(Default)]
@@ -37,6 +44,18 @@ impl Chat {
     pub fn push(&mut self, entry: Entry) {
         self.fresh.get_or_insert(self.entries.len());
         self.entries.push(entry);
+    }
+
+    pub fn push_answer(&mut self, said: String, answer: &Answer) {
+        self.push(Entry::Turn { said, status: answer.status, reply: answer.reply.clone() });
+        if answer.trace.as_ref().is_some_and(|trace| trace.origin == Origin::Recalled) {
+            self.push(Entry::Note("Read from your correction; /corrections lists them.".into()));
+        }
+    }
+
+    /// Makes the next entry the one that the pane opens at.
+    pub fn mark_read(&mut self) {
+        self.fresh = None;
     }
 
     pub fn page_up(&mut self) {
@@ -57,7 +76,7 @@ impl Chat {
             let rows: usize = self.entries[fresh..].iter().map(|entry| entry.lines(width, theme).len()).sum();
             let said = match &self.entries[fresh] {
                 Entry::Turn { said, .. } => marked(said, "", width, Style::new(), Style::new()).len(),
-                Entry::Warning(_) => 0,
+                Entry::Warning(_) | Entry::Note(_) => 0,
             };
             self.below = rows.saturating_sub(1 + said + self.page);
         }
@@ -68,7 +87,7 @@ impl Chat {
         rows.pop();
         self.below = self.below.min(rows.len().saturating_sub(self.page));
         let mut visible: Vec<Line> = rows.into_iter().skip(self.below).rev().collect();
-        if self.entries.iter().all(|entry| matches!(entry, Entry::Warning(_))) {
+        if self.entries.iter().all(|entry| !matches!(entry, Entry::Turn { .. })) {
             visible.extend(welcome(width, theme));
         }
         if self.below > 0 {
@@ -94,6 +113,7 @@ impl Entry {
                 lines.extend(marked(said, "›", width, theme.accent().bold(), theme.accent().bold()));
                 lines.extend(marked(reply, mark, width, theme.status(*status).bold(), Style::new()));
             }
+            Self::Note(note) => lines.extend(marked(note, "*", width, theme.copied(), theme.copied())),
             Self::Warning(warning) => {
                 lines.extend(marked(
                     &format!("Warning: {warning}"),

@@ -113,16 +113,16 @@ fn fold(source: &[SourceToken], tokens: Range<usize>) -> Group {
     Group { titles: vec![title], columns: vec![Column { tokens, label, spaced: false }] }
 }
 
-fn continues(token: &SourceToken) -> bool {
+pub fn continues(token: &SourceToken) -> bool {
     token.text.starts_with("##")
 }
 
 /// The situation named by a marker such as `<asked-body>`.
-fn marker(token: &SourceToken) -> Option<&str> {
+pub fn marker(token: &SourceToken) -> Option<&str> {
     token.text.strip_prefix('<')?.strip_suffix('>')
 }
 
-fn label(token: &SourceToken) -> String {
+pub fn label(token: &SourceToken) -> String {
     let label = match marker(token) {
         Some("/") => "›".into(),
         Some(_) => "‹".into(),
@@ -151,7 +151,7 @@ mod tests {
     use crate::ui::screen::tests::source;
 
     fn step(attention: Vec<f32>) -> Step {
-        Step { token: String::new(), p_gen: 1.0, attention, copied: None }
+        Step { token: String::new(), p_gen: 1.0, attention, copied: None, options: Vec::new() }
     }
 
     #[track_caller]

@@ -8,16 +8,27 @@ use ratatui::widgets::{Clear, Padding, Paragraph};
 use unicode_width::UnicodeWidthStr;
 
 use super::app::KEYS;
+use super::sheet::{self, Hint};
 use super::theme::Theme;
-use super::view::{PanelSize, View};
+use super::view::{Overlay, PanelSize, View};
 use super::{panels, side};
-use crate::assistant::COMMANDS;
+use crate::assistant::{COMMANDS, Origin};
 use crate::execute::Status;
 use crate::language::gloss;
 use crate::ui::text;
 
-const HINTS: [(&str, &str); 5] =
-    [("F1", "help"), ("F2", "correct"), ("F3", "panels"), ("Ctrl-Z", "undo"), ("Ctrl-D", "quit")];
+const HINTS: [Hint; 7] = [
+    ("F1", "help"),
+    ("F2", "correct"),
+    ("F3", "panels"),
+    ("F4", "inspect"),
+    ("Ctrl-D", "quit"),
+    ("Ctrl-Z", "undo"),
+    ("F5", "history"),
+];
+const PLAYER_HINTS: [Hint; 6] =
+    [("→", "next"), ("←", "back"), ("b", "branch"), ("F4", "inspect"), ("q", "quit"), ("F3", "panels")];
+const PICKER_HINTS: [Hint; 5] = [("1-9", "pick"), ("e", "edit"), ("↑↓", "choose"), ("Enter", "pick"), ("Esc", "close")];
 const MAX_INPUT_ROWS: usize = 4;
 const PROMPT: &str = " › ";
 /// As the screen shrinks the side column goes, then the panels, then the program. The chat and the input stay.
@@ -28,8 +39,22 @@ const LEAST_HEIGHT_FOR_PROGRAM: u16 = 10;
 const LEAST_CHAT_ROWS: u16 = 5;
 
 pub fn draw(frame: &mut Frame, view: &mut View) {
-    let screen = frame.area();
-    let input_rows = view.input.rows(screen.width.saturating_sub(PROMPT.width() as u16)).min(MAX_INPUT_ROWS) as u16;
+    let (screen, theme) = (frame.area(), view.theme);
+    match &mut view.overlay {
+        Some(Overlay::Picker(picker)) => {
+            return picker.draw(frame, theme.panel("Correct the last turn"), &PICKER_HINTS, theme);
+        }
+        Some(Overlay::Inspector(inspector)) => return inspector.draw(frame, theme),
+        None => {}
+    }
+    let caption = view.caption.as_ref().map(|(place, words)| {
+        let width = usize::from(screen.width.saturating_sub(2));
+        let words = sheet::rows(words, width, MAX_INPUT_ROWS - 1).into_iter().filter(|row| !row.is_empty());
+        let place = Line::styled(text::clip(place, width), theme.accent().bold());
+        Vec::from_iter([place].into_iter().chain(words.map(|row| Line::styled(row, theme.copied().bold()))))
+    });
+    let input_rows = || view.input.rows(screen.width.saturating_sub(PROMPT.width() as u16)).min(MAX_INPUT_ROWS);
+    let input_rows = caption.as_ref().map_or_else(input_rows, Vec::len) as u16;
     let program_rows = if screen.height < LEAST_HEIGHT_FOR_PROGRAM { 0 } else { 2 };
     let panel_rows = match view.panel_size {
         _ if screen.width < LEAST_SIZE_FOR_PANELS.0 || screen.height < LEAST_SIZE_FOR_PANELS.1 => 0,
@@ -49,7 +74,10 @@ pub fn draw(frame: &mut Frame, view: &mut View) {
         panels::draw(frame, panels, view);
     }
     draw_program(frame, program.inner(Margin::new(1, 0)), view);
-    draw_input(frame, input, view);
+    match caption {
+        Some(lines) => frame.render_widget(Paragraph::new(lines), input.inner(Margin::new(1, 0))),
+        None => draw_input(frame, input, view),
+    }
     draw_status(frame, status.inner(Margin::new(1, 0)), view);
     if view.help {
         draw_help(frame, view.theme);
@@ -66,7 +94,10 @@ fn draw_program(frame: &mut Frame, area: Rect, view: &View) {
                 0.3.. => Status::Ask,
                 _ => Status::Failed,
             };
-            let confidence = format!("{:>4.0}%", trace.confidence * 100.0);
+            let confidence = match trace.origin {
+                Origin::Recalled => " from your correction".into(),
+                _ => format!("{:>4.0}%", trace.confidence * 100.0),
+            };
             let (label, room) = (if preview.is_some() { "Reads as  " } else { "Last turn " }, width.saturating_sub(10));
             vec![
                 Line::from(vec![
@@ -94,15 +125,9 @@ fn draw_input(frame: &mut Frame, area: Rect, view: &View) {
 
 fn draw_status(frame: &mut Frame, area: Rect, view: &View) {
     let facts = format!("history {} · {}", view.history, text::clip(&view.device, 28));
-    let mut room = usize::from(area.width).saturating_sub(facts.width());
-    let mut hints = Vec::new();
-    for (key, purpose) in HINTS {
-        let hint = [Span::styled(key, view.theme.accent()), Span::styled(format!(" {purpose}  "), view.theme.faint())];
-        let Some(left) = room.checked_sub(hint.iter().map(Span::width).sum()) else { break };
-        room = left;
-        hints.extend(hint);
-    }
-    frame.render_widget(Line::from(hints), area);
+    let back = [("Esc", "back to the replay")].into_iter().filter(|_| view.branched);
+    let keys: Vec<Hint> = if view.caption.is_some() { PLAYER_HINTS.into() } else { back.chain(HINTS).collect() };
+    frame.render_widget(sheet::hints(&keys, usize::from(area.width).saturating_sub(facts.width()), view.theme), area);
     frame.render_widget(Line::from(Span::styled(facts, view.theme.faint())).right_aligned(), area);
 }
 
@@ -112,7 +137,7 @@ fn draw_help(frame: &mut Frame, theme: Theme) {
     };
     let mut lines: Vec<Line> = KEYS.iter().map(row).collect();
     lines.push(Line::default());
-    lines.extend(COMMANDS.iter().map(row));
+    lines.extend(COMMANDS.iter().filter(|(usage, _)| !matches!(*usage, "/help" | "/undo")).map(row));
     lines.push(Line::default());
     lines.push(Line::from("In the heat map, ‹ stands for what the assistant had just done,"));
     lines.push(Line::from("› for the end of a turn, and … for words folded into one column."));

@@ -1,12 +1,19 @@
-//! The full-screen chat: one loop, which sleeps until a key, a parse or a signal wakes it.
+//! The full screen: one loop, which sleeps until a key, a parse or a signal wakes it.
 
+mod annotator;
 mod app;
 mod chat;
 mod columns;
 mod draw;
+mod editor;
 mod input;
+mod inspector;
 mod panels;
+mod picker;
+mod player;
+mod sheet;
 mod side;
+mod span;
 mod terminal;
 mod theme;
 mod view;
@@ -17,52 +24,92 @@ use std::process::ExitCode;
 use std::sync::mpsc;
 
 use anyhow::{Context, Result, bail, ensure};
+use crossterm::event::Event;
+use ratatui::Frame;
 
-use crate::assistant::Assistant;
+use crate::assistant::annotation::Annotation;
+use crate::assistant::{Assistant, Model, Replay};
+use annotator::Annotator;
 use app::App;
+use player::Player;
 use terminal::Session;
 use theme::Theme;
-use worker::{Preview, Worker};
+use worker::{Preview, Request, Worker};
 
 /// Why the loop woke.
 enum Wake {
-    Terminal(io::Result<crossterm::event::Event>),
+    Terminal(io::Result<Event>),
     Parsed(Preview),
     Signal(u8),
     /// The worker panicked, and the panic hook has already given the terminal back.
     Crashed,
 }
 
+/// What the loop runs.
+trait Screen {
+    fn draw(&mut self, frame: &mut Frame);
+
+    fn handle(&mut self, event: Event);
+
+    fn has_quit(&self) -> bool;
+
+    /// Whether something has appeared that the next key could agree to, and that must be drawn first.
+    fn take_news(&mut self) -> bool {
+        true
+    }
+
+    /// The parse to start, if the line has changed since the last.
+    fn take_request(&mut self) -> Option<Request> {
+        None
+    }
+
+    fn show(&mut self, _: Preview) {}
+}
+
+pub fn is_available() -> bool {
+    io::stdin().is_terminal() && io::stdout().is_terminal()
+}
+
 /// Chats until the user leaves or a signal arrives. `open` is called only if there is a terminal to chat on.
 pub fn chat(open: impl FnOnce() -> Result<Assistant>) -> Result<ExitCode> {
-    ensure!(
-        io::stdin().is_terminal() && io::stdout().is_terminal(),
-        "the full-screen chat needs a terminal; for a pipe or a file, use `attendant run`"
-    );
+    ensure!(is_available(), "the full-screen chat needs a terminal; for a pipe or a file, use `attendant run`");
     let assistant = open()?;
+    run(assistant.model().clone(), App::new(assistant, Theme::from_environment()))
+}
+
+/// Steps through saved conversations, one after another.
+pub fn play(replays: Vec<Replay>) -> Result<ExitCode> {
+    let model = replays.first().context("there is nothing to play")?.model.clone();
+    run(model, App::playing(Player::new(replays), Theme::from_environment()))
+}
+
+pub fn annotate(annotation: &mut Annotation) -> Result<ExitCode> {
+    run(annotation.model.clone(), Annotator::new(annotation, Theme::from_environment())?)
+}
+
+fn run(model: Model, mut screen: impl Screen) -> Result<ExitCode> {
     let (waker, wakes) = mpsc::channel();
-    let worker = Worker::spawn(assistant.model().clone(), waker.clone());
-    let mut app = App::new(assistant, Theme::from_environment());
+    let worker = Worker::spawn(model, waker.clone());
     let mut session = Session::enter(waker).context("can't set up the terminal")?;
     loop {
-        session.terminal.draw(|frame| draw::draw(frame, &mut app.view)).context("can't draw on the terminal")?;
+        session.terminal.draw(|frame| screen.draw(frame)).context("can't draw on the terminal")?;
         // Whatever has piled up is handled before the next frame, so that fast typing costs one draw and one parse.
         for wake in std::iter::once(wakes.recv()?).chain(wakes.try_iter()) {
             match wake {
-                Wake::Terminal(event) => app.handle(event.context("can't read from the terminal")?),
-                Wake::Parsed(preview) => app.show(preview),
+                Wake::Terminal(Ok(event)) if event.is_key_release() => {}
+                Wake::Terminal(event) => screen.handle(event.context("can't read from the terminal")?),
+                Wake::Parsed(preview) => screen.show(preview),
                 Wake::Signal(number) => return Ok(ExitCode::from(128 + number)),
                 Wake::Crashed => bail!("the parser has stopped"),
             }
-            if app.quit {
+            if screen.has_quit() {
                 return Ok(ExitCode::SUCCESS);
             }
-            // A reply is drawn before the next key counts, since that key could agree to it.
-            if std::mem::take(&mut app.answered) {
+            if screen.take_news() {
                 break;
             }
         }
-        if let Some(request) = app.take_request() {
+        if let Some(request) = screen.take_request() {
             worker.ask(request);
         }
     }

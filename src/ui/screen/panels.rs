@@ -10,7 +10,7 @@ use unicode_width::UnicodeWidthStr;
 use super::columns::{self, Column, Group, RULE};
 use super::theme::{SHADES, Theme};
 use super::view::View;
-use crate::assistant::Trace;
+use crate::assistant::{Origin, Trace};
 use crate::parser::Step;
 use crate::ui::text;
 
@@ -32,8 +32,11 @@ pub fn draw(frame: &mut Frame, area: Rect, view: &mut View) {
 
     let Some(trace) = view.trace().filter(|trace| !trace.steps.is_empty()) else {
         let hint = |words, width| text::wrap(words, width).into_iter().map(|row| Line::styled(row, theme.faint()));
-        let map =
-            hint("As you type, shows which words the network looks at in each step of writing the program.", map_width);
+        let why = match view.trace().map(|trace| trace.origin) {
+            Some(Origin::Recalled | Origin::User) => "The network did not write this program. F4 shows what it would.",
+            _ => "As you type, shows which words the network looks at in each step of writing the program.",
+        };
+        let map = hint(why, map_width);
         let bars = hint("Shows whether each step generates, or copies your words.", switch_width);
         frame.render_widget(Paragraph::new(Vec::from_iter(map)).block(attention), left);
         frame.render_widget(Paragraph::new(Vec::from_iter(bars)).block(switch), right);
@@ -53,12 +56,12 @@ pub fn draw(frame: &mut Frame, area: Rect, view: &mut View) {
     view.first_step = first;
 }
 
-fn legend(theme: Theme) -> Line<'static> {
+pub fn legend(theme: Theme) -> Line<'static> {
     let shades = SHADES.iter().map(|&(_, shade, colour)| Span::styled(shade, theme.paint(colour)));
     Line::from_iter([Span::raw(" less ")].into_iter().chain(shades).chain([Span::raw(" more ")]))
 }
 
-fn copies(step: &Step) -> bool {
+pub fn copies(step: &Step) -> bool {
     step.p_gen < 0.5
 }
 

@@ -3,19 +3,21 @@
 use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
 use ratatui::Terminal;
 use ratatui::backend::TestBackend;
-use ratatui::style::Color;
+use ratatui::style::{Color, Modifier};
 
+use super::Screen;
 use super::app::App;
 use super::chat::Entry;
 use super::draw::draw;
+use super::inspector::Inspector;
 use super::theme::Theme;
-use super::view::{PanelSize, View};
+use super::view::{Overlay, PanelSize, View};
 use super::worker::Preview;
-use crate::assistant::Trace;
 use crate::assistant::tests::{Chat, event, message, now};
+use crate::assistant::{Model, Origin, Trace};
 use crate::execute::Status;
 use crate::language;
-use crate::parser::{Parse, Reading, SourceToken, Step};
+use crate::parser::{Parse, Reading, SourceToken, Step, Utterance};
 
 const COLOUR: Theme = Theme { colour: true };
 const COMPOSE: &str = "(compose (to \"Ines\") (body \"on my way\"))";
@@ -32,7 +34,13 @@ fn trace() -> Trace {
     let step = |token: &str, p_gen, weights: &[(usize, f32)], copied: Option<&str>| {
         let mut attention = vec![0.0; source.len()];
         weights.iter().for_each(|&(at, weight)| attention[at] = weight);
-        Step { token: token.into(), p_gen, attention, copied: copied.map(String::from) }
+        Step {
+            token: token.into(),
+            p_gen,
+            attention,
+            copied: copied.map(String::from),
+            options: vec![(token.into(), 0.8), ("subject".into(), 0.15)],
+        }
     };
     let steps = vec![
         step("change", 0.99, &[(1, 0.2), (4, 0.7), (5, 0.1)], None),
@@ -42,7 +50,13 @@ fn trace() -> Trace {
         step("ise\"", 0.01, &[(8, 0.13), (9, 0.87)], Some("turquoise")),
         step(")", 1.0, &[(10, 1.0)], None),
     ];
-    Trace { program: language::program("(change that (body \"turquoise\"))").unwrap(), confidence: 0.93, source, steps }
+    Trace {
+        program: language::program("(change that (body \"turquoise\"))").unwrap(),
+        confidence: 0.93,
+        source,
+        steps,
+        origin: Origin::Network,
+    }
 }
 
 fn opening(theme: Theme) -> View {
@@ -203,8 +217,79 @@ fn arrows_recall_earlier_lines_and_bring_back_the_unfinished_one() {
             press(app, key);
             assert_eq!(app.view.input.text(), line);
         }
-        press(app, KeyCode::F(2));
-        assert_eq!(app.view.input.text(), "/correct (thanks)");
+    });
+}
+
+fn inspector(trace: Trace) -> View {
+    let parse = Parse {
+        source: trace.source,
+        readings: vec![Reading { program: trace.program, confidence: 0.93, steps: trace.steps }],
+    };
+    let model = Model::new(String::new(), String::new(), move |_, _| Ok(parse.clone()));
+    let turn = Utterance { text: "say turquoise".into(), ..Utterance::default() };
+    View { overlay: Some(Overlay::Inspector(Inspector::new(&model, &[turn], 3, None).unwrap())), ..opening(COLOUR) }
+}
+
+fn inspect(view: &mut View, keys: &[KeyCode]) -> TestBackend {
+    let Some(Overlay::Inspector(inspector)) = &mut view.overlay else { panic!("it is closed") };
+    keys.iter().for_each(|&key| assert!(inspector.press(key.into())));
+    render(view, 80, 24)
+}
+
+#[test]
+fn the_inspector_walks_the_steps_and_compares() {
+    let mut view = inspector(trace());
+    insta::assert_snapshot!("step", inspect(&mut view, &[KeyCode::Right; 2]));
+    insta::assert_snapshot!("compare", inspect(&mut view, &[KeyCode::Tab]));
+}
+
+#[test]
+fn a_long_input_scrolls_to_the_attended_word() {
+    let source = source(&[&format!("first {} last", "word ".repeat(400))]);
+    let attention = (0..source.len()).map(|at| f32::from(at == 401)).collect();
+    let mut view = inspector(Trace { source, steps: vec![Step { attention, ..trace().steps[0].clone() }], ..trace() });
+    let mut shown =
+        |keys: &[KeyCode]| ["first", "last"].map(|word| inspect(&mut view, keys).to_string().contains(word));
+    assert_eq!(shown(&[]), [false, true]);
+    assert_eq!(shown(&[KeyCode::PageUp]), [false, false]);
+    assert_eq!((0..3).map(|_| shown(&[KeyCode::PageUp])).last(), Some([true, false]));
+}
+
+#[test]
+fn a_fault_in_the_editor_is_underlined_where_it_stands() {
+    with_app(|app| {
+        type_in(app, "(hello)\n/correct\ne 7");
+        let screen = render(&mut app.view, 80, 24);
+        let marked = screen.buffer().content.iter().filter(|cell| cell.modifier.contains(Modifier::UNDERLINED));
+        assert_eq!(marked.map(|cell| cell.symbol()).collect::<String>(), "7");
+        assert!(screen.to_string().contains("✗ `hello` can't take a number"));
+    });
+}
+
+#[test]
+fn the_other_views_draw_at_any_size() {
+    let everywhere = |view: &mut View| {
+        for (width, height) in
+            [0, 1, 3, 5, 20, 120].into_iter().flat_map(|width| [0, 1, 2, 4, 18].map(|rows| (width, rows)))
+        {
+            render(view, width, height);
+        }
+    };
+    let mut view = inspector(trace());
+    everywhere(&mut view);
+    inspect(&mut view, &[KeyCode::Tab]);
+    everywhere(&mut view);
+    everywhere(&mut View {
+        caption: Some(("place".into(), "予定 ".repeat(99))),
+        panel_size: PanelSize::Large,
+        ..typing(COLOUR)
+    });
+    with_app(|app| {
+        type_in(app, "(compose (body \"予定 🙂\"))\n");
+        for key in [KeyCode::F(2), KeyCode::Char('e'), KeyCode::Left, KeyCode::Tab] {
+            press(app, key);
+            everywhere(&mut app.view);
+        }
     });
 }
 

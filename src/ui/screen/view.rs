@@ -4,6 +4,8 @@ use jiff::ZonedDateTime;
 
 use super::chat::Chat;
 use super::input::Input;
+use super::inspector::Inspector;
+use super::picker::Picker;
 use super::theme::Theme;
 use crate::assistant::Trace;
 use crate::world::{Event, Message};
@@ -13,6 +15,12 @@ pub enum PanelSize {
     Normal,
     Large,
     Hidden,
+}
+
+/// A view that fills the screen and takes the keys.
+pub enum Overlay {
+    Picker(Picker),
+    Inspector(Inspector),
 }
 
 pub struct View {
@@ -34,6 +42,11 @@ pub struct View {
     /// The first decoding step that the panels show.
     pub first_step: usize,
     pub help: bool,
+    pub overlay: Option<Overlay>,
+    /// While a saved conversation is played, in place of the input: where in it, and what to point out.
+    pub caption: Option<(String, String)>,
+    /// Whether the chat has left a saved conversation, to which Esc goes back.
+    pub branched: bool,
     pub device: String,
     pub history: usize,
 }
@@ -54,6 +67,9 @@ impl View {
             panel_size: PanelSize::Normal,
             first_step: 0,
             help: false,
+            overlay: None,
+            caption: None,
+            branched: false,
             device,
             history,
         }

@@ -47,7 +47,7 @@ mod tests {
     #[test]
     fn skips_to_the_newest_request() {
         let ((started, has_started), (release, released)) = (mpsc::channel(), mpsc::channel());
-        let model = Model::new(String::new(), String::new(), move |_| {
+        let model = Model::new(String::new(), String::new(), move |_, _| {
             started.send(())?;
             released.recv()?;
             anyhow::bail!("no parse is needed")
@@ -66,7 +66,7 @@ mod tests {
     #[test]
     fn reports_a_panic() {
         let (waker, wakes) = mpsc::channel();
-        let worker = Worker::spawn(Model::new(String::new(), String::new(), |_| panic!("on purpose")), waker);
+        let worker = Worker::spawn(Model::new(String::new(), String::new(), |_, _| panic!("on purpose")), waker);
         worker.ask(Request { edit: 1, turns: Vec::new() });
         assert!(matches!(wakes.recv(), Ok(Wake::Crashed)));
     }

@@ -1,5 +1,7 @@
 //! Conversations with a scripted parser and a small world in memory.
 
+mod teaching;
+
 use std::sync::{Arc, Mutex};
 
 use jiff::ToSpan;
@@ -78,7 +80,7 @@ impl Chat {
         );
         let (folder, given) = (TempDir::new().unwrap(), Arc::new(Mutex::new(Vec::new())));
         let seen = Arc::clone(&given);
-        let model = Model::new("scripted".into(), "CPU".into(), move |turns| {
+        let model = Model::new("scripted".into(), "CPU".into(), move |turns, _| {
             *seen.lock().unwrap() = turns.to_vec();
             scripted(&turns.last().unwrap().text)
         });
@@ -225,7 +227,7 @@ fn a_correction_can_agree_only_to_what_was_shown_before_the_turn() {
         chat.assistant.say(&format!("/correct {program}"));
         assert_eq!((chat.sent(), chat.titles().len()), (0, 1), "{program}");
     }
-    chat.check(&[(COMPOSE, Confirm), ("(discard)", Done), ("/correct (confirm)", Done)]);
+    chat.check(&[(&format!("{COMPOSE} @0.8"), Confirm), ("(discard)", Done), ("/correct (confirm)", Done)]);
     assert_eq!(chat.sent(), 1);
 }
 

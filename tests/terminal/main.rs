@@ -1,6 +1,8 @@
 //! The real binary in a pseudo-terminal. No test here depends on how well the model parses.
 #![cfg(unix)]
 
+mod teaching;
+
 use std::io::{Read, Write};
 use std::num::NonZeroU16;
 use std::process::Command;
@@ -32,7 +34,10 @@ struct Terminal {
 
 impl Terminal {
     fn start(arguments: &[&str]) -> Self {
-        let home = TempDir::new().unwrap();
+        Self::start_in(TempDir::new().unwrap(), arguments)
+    }
+
+    fn start_in(home: TempDir, arguments: &[&str]) -> Self {
         let pty = native_pty_system().openpty(PtySize { rows: 24, cols: 80, ..PtySize::default() }).unwrap();
         let modes = format!("{:?}", pty.master.get_termios());
         let mut command = CommandBuilder::new(env!("CARGO_BIN_EXE_attendant"));
@@ -74,6 +79,12 @@ impl Terminal {
         }
     }
 
+    #[track_caller]
+    fn exchange(&mut self, keys: &str, words: &str) {
+        self.send(keys);
+        self.expect(words);
+    }
+
     fn resize(&mut self, cols: u16, rows: u16) {
         self.emulator.screen_mut().set_size(cells(rows), cells(cols));
         self.master.resize(PtySize { rows, cols, ..PtySize::default() }).unwrap();
@@ -83,9 +94,9 @@ impl Terminal {
         std::fs::read_dir(self.home.path().join("sessions")).is_ok_and(|mut files| files.next().is_some())
     }
 
-    /// Waits for the program to end, and checks that it left the terminal as it found it.
+    /// Waits for the program to end, and checks that it left the terminal as it found it. Returns its home.
     #[track_caller]
-    fn expect_exit(mut self, status: u32) {
+    fn expect_exit(mut self, status: u32) -> TempDir {
         loop {
             match self.output.recv_timeout(PATIENCE) {
                 Ok(bytes) => self.emulator.process(&bytes),
@@ -97,6 +108,7 @@ impl Terminal {
         let screen = self.emulator.screen();
         assert!(!screen.alternate_screen() && !screen.bracketed_paste() && !screen.hide_cursor());
         assert_eq!(format!("{:?}", self.master.get_termios()), self.modes);
+        self.home
     }
 }
 
@@ -116,9 +128,7 @@ fn a_chat_on_the_full_screen() {
     terminal.expect("Last turn");
     assert!(terminal.has_run_a_turn());
 
-    terminal.send(F2);
-    terminal.expect("› /correct (");
-    terminal.send(&format!("{CONTROL_U}/correct (compose (to \"ines@example.org\") (body \"on my way\"))\r"));
+    terminal.send("/correct (compose (to \"ines@example.org\") (body \"on my way\"))\r");
     terminal.expect("╭ Draft ");
     terminal.expect("To: ines@example.org");
 

@@ -1,0 +1,80 @@
+//! Putting the last turn right: listing its readings, taking it back, and remembering the correction.
+
+use super::session::Kind;
+use super::{Answer, Assistant, How, Label, Origin, Trace, window};
+use crate::execute::Status;
+use crate::language::{Expr, gloss};
+use crate::parser::{Reading, Utterance};
+
+const NO_TURN: &str = "There is no turn to correct yet.";
+
+/// What a correction needs to know of the turn that it replaces.
+pub struct LastTurn {
+    /// What the parser was given. Empty for a command, whose words are not the user's.
+    pub seen: Vec<Utterance>,
+    /// The program that ran first.
+    pub program: Expr,
+}
+
+impl Assistant {
+    /// The last turn in its context, and the parser's readings of it.
+    pub fn last_readings(&self) -> Result<(Vec<Utterance>, Vec<Reading>), String> {
+        let last = self.last_turn.as_ref().ok_or(NO_TURN)?;
+        let turns = if last.seen.is_empty() { window(&self.turns, self.history) } else { last.seen.clone() };
+        let parse = self.model.study(&turns).map_err(|error| format!("The parser failed: {error:#}."))?;
+        Ok((turns, parse.readings))
+    }
+
+    /// The correction that would stand in for the parser, if this line were said now.
+    pub fn recall(&self, line: &str) -> Option<Trace> {
+        let label = self.corrections.find(&self.context(line)?)?;
+        Some(Trace::given(label.program.clone(), Origin::Recalled))
+    }
+
+    pub(super) fn list_readings(&mut self) -> Answer {
+        let readings = match self.last_readings() {
+            Ok((_, readings)) => readings,
+            Err(why) => return Answer::aside(Status::Failed, why),
+        };
+        let row = |(number, reading): (usize, &Reading)| {
+            let (program, chance) = (&reading.program, super::percent(reading.confidence));
+            format!("{number}. {chance} {} {program}\n", gloss(program))
+        };
+        let list: String = (1..).zip(&readings).map(row).collect();
+        self.listed = readings.into_iter().map(|reading| reading.program).collect();
+        Answer::aside(Status::Done, list + "Choose with /correct NUMBER, or write your own with /correct PROGRAM.")
+    }
+
+    /// Runs `program` as if the last turn had been understood so. What the wrong turn proposed is gone with its
+    /// state, so a yes here can only agree to what had been shown before it.
+    pub(super) fn correct(&mut self, program: Expr) -> Answer {
+        let Some(last) = &self.last_turn else { return Answer::aside(Status::Failed, NO_TURN) };
+        self.world.home.refresh();
+        let took_back = match self.world.take_back_turn() {
+            Ok(any) => any,
+            Err(why) => return Answer::aside(Status::Failed, format!("I can't take back the last turn: {why}")),
+        };
+        let (now, mut notes) = (self.now(), Vec::new());
+        if !last.seen.is_empty() {
+            let label = Label::new(&last.seen, program.clone(), How::Corrected, &last.program, &self.model.id, &now);
+            match self.corrections.add(label) {
+                Ok(()) => notes.push("Correction saved."),
+                Err(error) => self.warnings.push(format!("the correction holds for this turn only: {error:#}")),
+            }
+        }
+        notes.extend(took_back.then_some("I took back what the last turn did."));
+        self.standing = self.before_last_turn.clone();
+        let mut outcome = self.run(&program, &now);
+        if !notes.is_empty() {
+            outcome.reply.insert_str(0, &(notes.join(" ") + "\n"));
+        }
+        self.end_turn(Kind::Correction, outcome, Trace::given(program, Origin::User), None, &now)
+    }
+
+    pub(super) fn forget(&mut self, number: usize) -> Answer {
+        match self.corrections.remove(number) {
+            Ok(label) => Answer::aside(Status::Done, format!("Removed the correction of \"{}\".", label.utterance)),
+            Err(error) => Answer::aside(Status::Failed, format!("Nothing was removed: {error:#}.")),
+        }
+    }
+}

@@ -1,0 +1,162 @@
+//! `attendant replay`, `demo`, `export` and `sessions`
+
+use std::fmt::Write as _;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, ensure};
+use clap::builder::PossibleValuesParser;
+use jiff::ZonedDateTime;
+
+use super::Flags;
+use crate::assistant::session::{self, Record};
+use crate::assistant::{Model, Replay, Scratch, lines, page};
+use crate::store::Store;
+use crate::ui;
+
+macro_rules! demos {
+    ($($name:literal),*) => { [$(($name, include_str!(concat!("../../sessions/", $name, ".jsonl")))),*] };
+}
+
+const DEMOS: [(&str, &str); 4] = demos!["cancel", "copy", "compound", "manager"];
+
+#[derive(Debug, clap::Args)]
+pub struct ReplaySession {
+    /// A session file, or the name of one in the home [default: the latest]
+    session: Option<PathBuf>,
+    /// Let the model read each turn afresh, where otherwise the saved programs run
+    #[arg(long)]
+    live: bool,
+    /// Save each branch as a session file in this folder
+    #[arg(long, value_name = "DIR")]
+    branches: Option<PathBuf>,
+    /// Print the whole conversation, as is done without a terminal
+    #[arg(long)]
+    text: bool,
+}
+
+impl ReplaySession {
+    pub fn run(self, flags: &Flags) -> Result<ExitCode> {
+        let (file, home) = (find(self.session.as_deref(), flags)?, flags.home()?);
+        let (records, name) = (read(&file)?, file.file_stem().unwrap_or_default().display());
+        let now = records[0].moment.0.clone();
+        let (title, model, world) =
+            (format!("{name}, on the mock"), Model::from(flags.parser()?).remembering(), mock(&now)?);
+        let mut replay = Replay { title, records, world, model, live: false, branches: None };
+        // A session doesn't hold its world. The user's home has moved on, but may still be closer to it than the mock.
+        let fidelity = replay.fidelity();
+        if fidelity < replay.records.len() && home.join("config.toml").exists() {
+            let mock = std::mem::replace(&mut replay.world, Scratch::copy(&flags.store(&now)?, &now));
+            if replay.fidelity() > fidelity {
+                replay.title = format!("{name}, on a copy of your home");
+            } else {
+                replay.world = mock;
+            }
+        }
+        present(vec![Replay { live: self.live, branches: self.branches, ..replay }], self.text)
+    }
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Demo {
+    /// Which to play [default: all]
+    #[arg(value_name = "NAME", value_parser = PossibleValuesParser::new(DEMOS.map(|(name, _)| name)))]
+    names: Vec<String>,
+    /// Print the conversations, as is done without a terminal. Fails if the model reads a turn otherwise than expected
+    #[arg(long)]
+    text: bool,
+}
+
+impl Demo {
+    pub fn run(self, flags: &Flags) -> Result<ExitCode> {
+        let (model, mut replays) = (Model::from(flags.parser()?).remembering(), Vec::new());
+        for (name, text) in
+            DEMOS.into_iter().filter(|(name, _)| self.names.is_empty() || self.names.iter().any(|one| one == name))
+        {
+            let mut faults = Vec::new();
+            let records: Vec<Record> = lines::parse(text.as_bytes(), Path::new(name), &mut faults);
+            ensure!(faults.is_empty(), "{}", faults.join("; "));
+            let (title, world) = (format!("Demo: {name}"), mock(&records[0].moment.0)?);
+            replays.push(Replay { title, records, world, model: model.clone(), live: true, branches: None });
+        }
+        present(replays, self.text)
+    }
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Export {
+    /// A session file, or the name of one in the home [default: the latest]
+    session: Option<PathBuf>,
+    /// Only the turn with this number, counted from 1
+    #[arg(long, value_name = "N")]
+    turn: Option<usize>,
+    /// A new file for the page [default: standard output]
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+}
+
+impl Export {
+    pub fn run(self, flags: &Flags) -> Result<()> {
+        let page = page::html(&read(&find(self.session.as_deref(), flags)?)?, self.turn, &flags.parser()?.into())?;
+        self.out.map_or_else(|| super::print(&page), |out| page::save(&page, &out))
+    }
+}
+
+/// Prints a row for each session in the home, the latest last.
+pub fn list(flags: &Flags) -> Result<()> {
+    for file in session::files(&flags.sessions()?) {
+        match read(&file) {
+            Ok(records) => {
+                let (name, turns) = (file.file_stem().unwrap_or_default().display(), session::settled(&records).len());
+                super::print(&format!("{name} {turns:4}  {}", ui::text::clip(&records[0].utterance, 48)))?;
+            }
+            Err(error) => ui::warn(vec![format!("{error:#}")]),
+        }
+    }
+    Ok(())
+}
+
+/// A path, or a name from `attendant sessions`, or without either the session that was written last.
+pub fn find(name: Option<&Path>, flags: &Flags) -> Result<PathBuf> {
+    match name {
+        Some(path) if path.exists() => Ok(path.to_owned()),
+        Some(name) => {
+            let path = flags.sessions()?.join(name).with_extension("jsonl");
+            Ok(if path.exists() { path } else { name.to_owned() })
+        }
+        None => session::files(&flags.sessions()?).pop().context("this home has no saved chat yet"),
+    }
+}
+
+fn read(file: &Path) -> Result<Vec<Record>> {
+    let mut warnings = Vec::new();
+    let records = session::read(file, &mut warnings)?;
+    ui::warn(warnings);
+    Ok(records)
+}
+
+fn mock(now: &ZonedDateTime) -> Result<Scratch> {
+    let folder = tempfile::tempdir().context("can't make a scratch home")?;
+    Ok(Scratch::copy(&Store::open(folder.path(), now)?, now))
+}
+
+fn present(replays: Vec<Replay>, as_text: bool) -> Result<ExitCode> {
+    if !as_text && ui::screen::is_available() {
+        return ui::screen::play(replays);
+    }
+    let mut misread = 0;
+    for replay in replays {
+        let mut text = format!("== {} ==\n", replay.title);
+        for (record, answer) in replay.records.iter().zip(replay.play(replay.records.len()).1) {
+            let caption = if record.caption.is_empty() { String::new() } else { format!("\n# {}", record.caption) };
+            let program = answer.trace.as_ref().map(|trace| &trace.program);
+            let written = program.map(ToString::to_string).unwrap_or_default();
+            writeln!(text, "{caption}\n> {}\n  {written}\n{}", record.line(), answer.reply)?;
+            record.departure(&answer).map_or(Ok(()), |note| writeln!(text, "* {note}"))?;
+            misread += usize::from(replay.live && program != Some(&record.program));
+        }
+        super::print(&text)?;
+    }
+    ensure!(misread == 0, "the model read {misread} of the turns otherwise than the session expects");
+    Ok(ExitCode::SUCCESS)
+}
