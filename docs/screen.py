@@ -1,0 +1,100 @@
+#!/usr/bin/env python3
+"""Draws screen.svg from the real chat, run in tmux. Usage: docs/screen.py BINARY [FLAG...]"""
+
+import html
+import itertools
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+COLUMNS, ROWS = 118, 28
+SAID = ["who is Jean's manager?", "send an email to Dan"]
+TYPED = "set body to running late"
+CELL, LINE, MARGIN = 8.4, 18, 14
+TEXT, BACKGROUND = "#dcdfe4", "#16181d"
+SHADES = {"░": 0.3, "▒": 0.55, "▓": 0.8, "█": 1}
+# Each from the middle of its cell. Fonts leave gaps between rows, so the borders are drawn.
+BORDERS = {"─": "m-4.2 0h8.4", "│": "m0-9v18", "╭": "m0 9v-5q0-4 4.2-4", "╮": "m0 9v-5q0-4-4.2-4",
+           "╰": "m0-9v5q0 4 4.2 4", "╯": "m0-9v5q0 4-4.2 4"}
+
+
+def capture(command, folder):
+    def tmux(*arguments):
+        environment = {name: value for name, value in os.environ.items() if name != "NO_COLOR"}
+        command = ["tmux", "-u", "-f", os.devnull, "-S", f"{folder}/socket", *arguments]
+        return subprocess.run(command, check=True, capture_output=True, encoding="utf-8", env=environment).stdout
+
+    def wait_for(words):
+        for _ in range(300):
+            if words in tmux("capture-pane", "-p"):
+                return time.sleep(2)
+            time.sleep(0.1)
+        sys.exit(f"the screen never showed {words!r}")
+
+    flags = ["--home", f"{folder}/home", "--now", "2027-03-10T10:00", "--tz", "America/New_York"]
+    tmux("new-session", "-d", "-x", str(COLUMNS), "-y", str(ROWS), *command, *flags)
+    try:
+        wait_for("F1 help")
+        tmux("send-keys", "-l", "".join(line + "\r" for line in SAID) + TYPED)
+        wait_for("Reads as")
+        return tmux("capture-pane", "-p", "-e", "-N")
+    finally:
+        tmux("kill-server")
+
+
+def colour(index):
+    if index >= 232:
+        return "#" + f"{8 + 10 * (index - 232):02x}" * 3
+    levels = [(index - 16) // step % 6 for step in (36, 6, 1)]
+    return "#" + "".join(f"{level and 55 + 40 * level:02x}" for level in levels)
+
+
+def rows(screen):
+    """Each row as a list of (character, colour, bold, reversed)."""
+    fill, bold, reverse = TEXT, False, False
+    for line in screen.splitlines():
+        row = []
+        for codes, character in re.findall(r"\x1b\[([\d;]*)m|(.)", line):
+            row += [(character, fill, bold, reverse)] if character else []
+            for index, code in re.findall(r"38;5;(\d+)|(\d+)", codes):
+                fill = colour(int(index)) if index else TEXT if code in ("0", "39") else fill
+                bold = code == "1" or bold and code not in ("0", "22")
+                reverse = code == "7" or reverse and code not in ("0", "27")
+        yield row
+
+
+def svg(screen):
+    width, height = COLUMNS * CELL + 2 * MARGIN, ROWS * LINE + 2 * MARGIN
+    yield (f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width:.0f} {height}" font-size="14" '
+           'font-family="ui-monospace, Menlo, Consolas, DejaVu Sans Mono, monospace">')
+    yield f'<rect width="100%" height="100%" rx="8" fill="{BACKGROUND}"/>'
+    drawn = {" ", *SHADES, *BORDERS}
+    for number, row in enumerate(rows(screen)):
+        x, y = MARGIN, MARGIN + number * LINE
+        for (kind, fill, bold, reverse), run in itertools.groupby(row, lambda c: (c[0] in drawn and c[0], *c[1:])):
+            text = "".join(cell[0] for cell in run)
+            length = len(text) * CELL
+            if kind in SHADES or reverse:
+                opacity = SHADES.get(kind, 0.6)
+                yield f'<rect x="{x:.1f}" y="{y + 1}" width="{length:.1f}" height="{LINE - 2}" fill="{fill}" opacity="{opacity}"/>'
+            elif kind in BORDERS:
+                stroke = f"m-4.2 0h{length:.1f}" if kind == "─" else "m8.4-9".join([BORDERS[kind]] * len(text))
+                yield f'<path d="M{x + CELL / 2:.1f} {y + LINE // 2}{stroke}" fill="none" stroke="{fill}"/>'
+            if not kind:
+                places = " ".join(f"{x + at * CELL:.1f}" for at in range(len(text)))
+                weight = ' font-weight="bold"' if bold else ""
+                yield f'<text x="{places}" y="{y + 14}" fill="{fill}"{weight}>{html.escape(text)}</text>'
+            x += length
+    yield "</svg>\n"
+
+
+if __name__ == "__main__":
+    if len(sys.argv) < 2:
+        sys.exit(__doc__)
+    with tempfile.TemporaryDirectory() as scratch:
+        picture = "\n".join(svg(capture(sys.argv[1:], scratch)))
+    Path(__file__).with_suffix(".svg").write_text(picture, encoding="utf-8")
