@@ -7,7 +7,7 @@ use super::people::{Who, add_addresses, address_of, best_fits, owns};
 use super::plan::{EventPlan, Plan};
 use super::question::merged;
 use super::state::Kind;
-use super::turn::{Step, Turn, ask_when, fail, fresh_id, has_any, subject};
+use super::turn::{Step, Turn, ask_when, fail, fresh_id, has_any, revision, subject};
 use super::wording::{and, name_of, one_line, quoted_title};
 use super::words::{unquoted, words};
 use crate::language::{Act, Expr};
@@ -31,11 +31,23 @@ impl Turn<'_> {
         };
         let mut plan = EventPlan { before: None, event, scope: Scope::Occurrence, repeat: None, floating: false };
         self.edit_event(request, &mut plan, true)?;
+        if let Some(existing) = self.twin(&plan).filter(|_| request.has("with")) {
+            let guests = request.args().iter().filter(|field| matches!(field.head(), "with" | "place")).cloned();
+            return self.change_events(&revision(guests), vec![existing]);
+        }
         // "It" is now the proposal, and must not fall back on an older event if that lapses.
         self.state.focus.kind = Some(Kind::Events);
         self.state.focus.events.current.clear();
         self.propose(Plan::Event(Box::new(plan)));
         Ok(())
+    }
+
+    /// The event that already has this title and start. Adding people to "it" means that one, and not a second.
+    fn twin(&self, plan: &EventPlan) -> Option<Event> {
+        let new = &plan.event;
+        let same = |old: &Event| old.start == new.start && words(&old.title) == words(&new.title);
+        let named = new.title != UNTITLED && plan.repeat.is_none();
+        self.world.events(&new.start, &new.end).into_iter().find(same).filter(|_| named)
     }
 
     /// Booking the free time just shown keeps the people and the length that were asked about.

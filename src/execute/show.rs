@@ -69,7 +69,7 @@ impl Turn<'_> {
             _ => {
                 let line = |event: &Event| {
                     if matches!(aspect, "" | "how-many") {
-                        clock.event_line(event)
+                        clock.event_line(&self.with_names(event))
                     } else {
                         self.about_event(event, aspect)
                     }
@@ -89,7 +89,17 @@ impl Turn<'_> {
         Ok(())
     }
 
+    /// Calendars often hold bare addresses, where the contacts know the names.
+    fn with_names(&self, event: &Event) -> Event {
+        let mut event = event.clone();
+        for guest in event.attendees.iter_mut().filter(|guest| guest.name.is_empty()) {
+            guest.name = self.card(guest).name;
+        }
+        event
+    }
+
     fn about_event(&self, event: &Event, aspect: &str) -> String {
+        let event = &self.with_names(event);
         let (title, when) = (quoted_title(event), self.clock.when(event));
         match aspect {
             "where" if event.location.is_empty() => format!("{title} has no place set. It is {when}."),

@@ -201,6 +201,8 @@ impl<'a> Turn<'a> {
         if self.act != Act::ShowedFreeTime && self.state.front.question.is_none() {
             self.state.openings.clear();
         }
+        // Two questions about one thing show it once.
+        self.shown.dedup();
         let outcome = Outcome { status: self.status, reply: self.lines.join("\n"), shown: self.shown };
         self.state.act = self.act;
         self.state.just_changed = self.recorded || self.undid;
