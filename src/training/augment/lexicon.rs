@@ -49,7 +49,9 @@ impl Lexicon {
                 let tail = ["", "", ".", "_", "-", "+"][random.usize(..6)];
                 let tail = if tail.is_empty() { String::new() } else { format!("{tail}{}", invent(random)) };
                 let number = if random.u8(..4) == 0 { random.u32(..2000).to_string() } else { String::new() };
-                format!("{name}{tail}{number}@{}", random.choice(listed)?.rsplit('@').next()?.to_lowercase())
+                let typed =
+                    format!("{name}{tail}{number}@{}", random.choice(listed)?.rsplit('@').next()?.to_lowercase());
+                if luck < 0.08 { typed.replace('@', " at ").replace('.', " dot ") } else { typed }
             }
             ("Body", _) if luck > 0.9 => {
                 let sentences = if random.u8(..12) == 0 { random.usize(6..24) } else { random.usize(2..5) };

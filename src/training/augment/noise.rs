@@ -48,6 +48,19 @@ pub fn add_noise(turn: &mut Turn, polish: f32, random: &mut Rng) {
         *text = format!("{} {text}", random.choice(phrases().list("Opener")).unwrap_or(&""));
     }
 
+    if closes && text.ends_with(char::is_alphanumeric) && random.f32() < 0.15 * polish {
+        // A dictated sentence keeps its full stop, where a name or a title would not.
+        let last = |node: &Expr| {
+            matches!(node.head(), "body" | "add-line") && node.args()[0].text().is_some_and(|s| text.ends_with(s))
+        };
+        *program = rewrite(program, &|node| {
+            last(node).then(|| {
+                Expr::form(node.head(), [Expr::Text(format!("{}.", node.args()[0].text().unwrap_or_default()))])
+            })
+        });
+        text.push('.');
+    }
+
     let recase: fn(&str) -> String = match random.u8(..100) {
         0..15 => str::to_lowercase,
         15 => str::to_uppercase,

@@ -31,7 +31,10 @@ fn noise_never_touches_a_dictated_body_except_in_case() {
         add_noise(&mut noisy, 1.0, &mut Rng::with_seed(seed));
         let (text, program) = (noisy.utterance.text, noisy.program.unwrap());
         let body = program.value("body").unwrap().text().unwrap();
-        assert!(text.ends_with(body) && body.eq_ignore_ascii_case("don't worry, really"), "{text}");
+        assert!(
+            text.ends_with(body) && body.trim_end_matches('.').eq_ignore_ascii_case("don't worry, really"),
+            "{text}"
+        );
         assert_eq!(occurrences(&text, program.value("to").unwrap().text().unwrap()).len(), 1, "{text}");
         sentences.insert(text);
     }
