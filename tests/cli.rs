@@ -151,3 +151,18 @@ fn a_closed_pipe_stops_a_run_with_a_message() {
     assert_eq!(done.status, Some(1));
     assert!(done.err.starts_with("error: stopped, since the reply can't be written"), "{}", done.err);
 }
+
+#[test]
+fn init_and_doctor_set_up_a_home_that_read_only_leaves_alone() {
+    let place = Place::empty();
+    assert_eq!(place.run("doctor").status, Some(1));
+    assert_eq!(place.run("--read-only init --email sam@example.com").status, Some(1));
+    assert_eq!(place.run("init --email sam@example.com").status, Some(0));
+    let doctor = place.run("doctor");
+    assert!(doctor.status == Some(0) && doctor.out.lines().all(|line| line.starts_with("ok")), "{}", doctor.out);
+
+    place.write("note.eml", MAIL);
+    let refused = place.run("import note.eml --read-only");
+    assert!(refused.status == Some(1) && refused.err.contains("nothing was changed"), "{}", refused.err);
+    assert_eq!(fs::read_dir(place.0.path().join("home")).unwrap().count(), 1);
+}

@@ -50,6 +50,11 @@ impl Corrections {
         corrections
     }
 
+    /// From now on, changes last only as long as this does.
+    pub fn unsaved(self) -> Self {
+        Self { file: None, ..self }
+    }
+
     pub fn all(&self) -> &[Label] {
         &self.labels
     }

@@ -1,9 +1,14 @@
 //! The world that a conversation acts on, and three ways to run a program on it: on record, as a rehearsal, or on a copy.
 
+use std::time::Duration;
+
 use jiff::{ToSpan, ZonedDateTime};
 
 use crate::store::Store;
-use crate::world::{Address, Change, Event, Ledger, MemoryWorld, Message, Person, Refusal, Settings, World};
+use crate::world::{
+    Address, Change, Event, Invitation, Ledger, MemoryWorld, Mentions, Message, Person, Refusal, Section, Settings,
+    World,
+};
 
 /// A ledger with the user's settings, whose contents other programs may change.
 pub trait Home: Ledger {
@@ -164,6 +169,22 @@ macro_rules! world_of_home {
 
             fn events(&self, from: &ZonedDateTime, to: &ZonedDateTime) -> Vec<Event> {
                 self.home.events(from, to)
+            }
+
+            fn mentioning(&self, section: Section, word: &str, fits: &dyn Fn(&str) -> bool) -> Mentions {
+                self.home.mentioning(section, word, fits)
+            }
+
+            fn invitation_in(&self, message: &Message, now: &ZonedDateTime) -> Option<Invitation> {
+                self.home.invitation_in(message, now)
+            }
+
+            fn invitation_to(&self, event: &Event) -> Option<Invitation> {
+                self.home.invitation_to(event)
+            }
+
+            fn send_delay(&self) -> Option<Duration> {
+                self.home.send_delay()
             }
         }
     };

@@ -150,7 +150,8 @@ impl Session {
 
     /// Goes on in the file that these records were read from.
     pub fn reopen(&mut self, path: &Path, records: Vec<Record>) -> io::Result<()> {
-        (self.file, self.saved, self.records) = (Some(lines::open_at_end(path)?), records.len(), records);
+        let file = self.folder.as_ref().map(|_| lines::open_at_end(path)).transpose()?;
+        (self.file, self.saved, self.records) = (file, records.len(), records);
         Ok(())
     }
 

@@ -1,5 +1,7 @@
 //! `attendant bench`
 
+mod scale;
+
 use std::fmt::Write as _;
 use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
@@ -27,6 +29,9 @@ pub struct Bench {
     /// Check the plain route against the fast one, as is always done on a GPU
     #[arg(long)]
     check: bool,
+    /// Instead, time the chat on an invented home with this many messages, and on one with a tenth of them
+    #[arg(long, value_name = "N", num_args = 0..=1, default_missing_value = "100000", value_parser = clap::value_parser!(u32).range(100..=10_000_000))]
+    scale: Option<u32>,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -57,6 +62,9 @@ struct Conversation {
 impl Bench {
     pub fn run(self, flags: &Flags) -> Result<()> {
         let pass = Pass::new(&flags.device.open()?);
+        if let Some(messages) = self.scale {
+            return super::print(&scale::run(flags, device_name(&pass.device), messages as usize, self.json)?);
+        }
         let model = Model::load(flags.model.as_deref())?;
         let dialogues = match &self.data {
             Some(file) => Corpus::read(&[file])?.dialogues,
@@ -94,6 +102,7 @@ fn converse(flags: &Flags, device: &str, home: &Path, lines: &[String]) -> Resul
     let mut command = Command::new(std::env::current_exe()?);
     command.args(["run", "--json", "--device", device, "--history", &flags.history.to_string(), "--home"]).arg(home);
     command.args(flags.model.iter().flat_map(|model| [Path::new("--model"), model]));
+    command.args(flags.read_only.then_some("--read-only"));
     let launched = Instant::now();
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().context("can't start a chat")?;
     let (mut input, output) = child.stdin.take().zip(child.stdout.take()).context("can't talk to the chat")?;

@@ -14,7 +14,7 @@ use crate::parser::{DeviceChoice, MAX_HISTORY, Parser};
 use crate::store::Store;
 use crate::training::Learned;
 
-#[derive(Debug, clap::Args)]
+#[derive(Debug, Clone, clap::Args)]
 #[command(next_help_heading = "Options of every command")]
 pub struct Flags {
     /// The folder with the mail, calendar, contacts and sessions [default: "attendant" in your data folder]
@@ -35,6 +35,9 @@ pub struct Flags {
     /// How many earlier turns the parser sees
     #[arg(long, global = true, value_name = "K", default_value_t = 3, value_parser = history)]
     pub history: usize,
+    /// Write no file and send no mail
+    #[arg(long, global = true)]
+    pub read_only: bool,
 }
 
 impl Flags {
@@ -61,7 +64,7 @@ impl Flags {
     }
 
     pub fn store(&self, now: &ZonedDateTime) -> Result<Store> {
-        Store::open(&self.home()?, now)
+        if self.read_only { Store::open_read_only(&self.home()?, now) } else { Store::open(&self.home()?, now) }
     }
 
     /// The one that --model names, or else the one that was learned last, or else the built-in one.
@@ -76,9 +79,12 @@ impl Flags {
     pub fn assistant(&self) -> Result<Assistant> {
         // The home comes last, so that a bad flag doesn't leave a new one behind.
         let (clock, parser) = (self.clock()?, self.parser()?);
-        let store = Box::new(self.store(&clock.now())?);
-        let assistant = Assistant::new(parser.into(), store, clock, self.sessions()?, self.history);
-        Ok(assistant.with_corrections(Corrections::open(&self.home()?)))
+        let mut store = Box::new(self.store(&clock.now())?);
+        store.start_sending();
+        let sessions = Some(self.sessions()?).filter(|_| !self.read_only);
+        let assistant = Assistant::new(parser.into(), store, clock, sessions, self.history);
+        let corrections = Corrections::open(&self.home()?);
+        Ok(assistant.with_corrections(if self.read_only { corrections.unsaved() } else { corrections }))
     }
 }
 

@@ -73,6 +73,7 @@ impl ListCorrections {
         let mut corrections = open(flags)?;
         match self.remove {
             Some(number) => {
+                ensure!(!flags.read_only, "--remove can't go with --read-only");
                 super::print(&format!("Removed the correction of \"{}\".", corrections.remove(number)?.utterance))
             }
             None => super::print(&corrections.listing()),

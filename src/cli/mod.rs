@@ -10,6 +10,7 @@ mod list;
 mod manual;
 mod replay;
 mod run;
+mod setup;
 mod train;
 
 use std::io::{self, Write};
@@ -46,6 +47,10 @@ enum Command {
     Import(import::Import),
     /// Print the events, the inbox or the contacts
     List(list::List),
+    /// Write the settings for your own mail, calendars and contacts
+    Init(setup::Init),
+    /// Check the settings and all that they name
+    Doctor,
     /// List the saved chats
     Sessions,
     /// Step through a saved chat on a scratch copy, and branch at any turn
@@ -94,15 +99,22 @@ pub fn main() -> ExitCode {
 fn dispatch(Arguments { plain, resume, command, flags }: Arguments) -> Result<ExitCode> {
     ensure!(!plain || command.is_none(), "--plain starts a chat, and can't go with a command");
     ensure!(resume.is_none() || command.is_none(), "--resume starts a chat, and can't go with a command");
+    let writes = matches!(
+        command,
+        Some(Command::Init(_) | Command::Annotate(_) | Command::Learn(_) | Command::Export(_) | Command::Train(_))
+    );
+    ensure!(!flags.read_only || !writes, "that command writes files, and can't go with --read-only");
     let open = || {
         let saved = resume.map(|name| replay::find(name.as_deref(), &flags)).transpose()?;
         let mut assistant = flags.assistant()?;
         saved.map_or(Ok(()), |file| assistant.resume(&file)).map(|()| assistant)
     };
     match command {
-        None if plain => ui::plain::chat(&mut open()?)?,
-        None => return ui::screen::chat(open),
-        Some(Command::Run(run)) => run.run(&flags)?,
+        None if plain => setup::then_send(&flags, || ui::plain::chat(&mut open()?))?,
+        None => return setup::then_send(&flags, || ui::screen::chat(open)),
+        Some(Command::Run(run)) => setup::then_send(&flags, || run.run(&flags))?,
+        Some(Command::Init(init)) => init.run(&flags)?,
+        Some(Command::Doctor) => setup::doctor(&flags)?,
         Some(Command::Import(import)) => import.run(&flags)?,
         Some(Command::List(list)) => list.run(&flags)?,
         Some(Command::Sessions) => replay::list(&flags)?,

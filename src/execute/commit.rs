@@ -15,14 +15,16 @@ impl Turn<'_> {
         let mut changes: Vec<Change> = plans.iter().flat_map(Plan::changes).collect();
         let mut said: Vec<String> = plans.iter().map(|plan| plan.describe(self.clock, true)).collect();
         let message = draft.as_ref().map(|draft| draft.message(self.world.user(), self.clock.now));
-        if let Some(message) = &message {
-            said.push(format!("sent the message to {}", full_addresses(&message.to)));
-            changes.push(Change::Send(message.clone()));
+        if let Some((draft, message)) = draft.as_ref().zip(message.as_ref()) {
+            let verb = if self.world.send_delay().is_some() { "queued" } else { "sent" };
+            said.push(format!("{verb} the message to {}", full_addresses(&message.to)));
+            changes.push(draft.sending(message.clone()));
         }
         let summary = if said.len() > 3 { format!("made {}", count(said.len(), "change")) } else { said.join("; ") };
         self.world.apply(&changes, &summary).map_err(|refusal| Stop::Fail(refusal.0))?;
         self.record(1, draft);
         self.lines.extend(said.iter().map(|line| capitalised(line) + "."));
+        self.after_sending(plans, message.is_some());
 
         let events = plans.iter().filter_map(Plan::event).map(|event| self.as_planned(event));
         let events: Vec<_> = events.collect();
@@ -39,7 +41,7 @@ impl Turn<'_> {
         for plan in plans {
             self.act = plan.acts().1;
             focus.kind = Some(match plan {
-                Plan::Event(_) | Plan::Delete(..) => Kind::Events,
+                Plan::Event(_) | Plan::Delete(..) | Plan::Notice(_) => Kind::Events,
                 Plan::File(..) => Kind::Messages,
                 Plan::Save(person, _) | Plan::Forget(person) => {
                     focus.people.fill(vec![person.clone()]);

@@ -10,7 +10,7 @@ use super::turn::{Prompt, fresh_id};
 use super::wording::{and, full_addresses, one_line, quoted_subject, short_address};
 use super::{Item, Status};
 use crate::language::Act;
-use crate::world::{Address, Folder, Message, Person};
+use crate::world::{Address, Change, Folder, Message, Person};
 
 /// A recipient who was named but is not settled.
 #[derive(Debug, Clone, PartialEq)]
@@ -96,11 +96,21 @@ impl Draft {
             let (subject, sender) = (quoted_subject(&original.subject), short_address(&original.from));
             lines.push(format!("\nForwarding {subject} from {sender}: {}", excerpt(&original.text)));
             if !original.attachments.is_empty() {
-                lines.push(format!("Its attachments are left out: {}", one_line(&original.attachments.join(", "))));
+                lines.push(format!("With its attachments: {}", one_line(&original.attachments.join(", "))));
             }
         }
         lines.push("\nSend it?".into());
         Prompt { text: lines.join("\n"), status: Status::Confirm, act: Act::ProposedSend, shown: Vec::new() }
+    }
+
+    /// The change that sends `message`, which was made from this draft.
+    pub(super) fn sending(&self, message: Message) -> Change {
+        match &self.origin {
+            Origin::Forward(original) if !message.attachments.is_empty() => {
+                Change::Forward { message, original: original.id.clone() }
+            }
+            _ => Change::Send(message),
+        }
     }
 
     pub(super) fn message(&self, user: &Address, now: &ZonedDateTime) -> Message {
@@ -132,8 +142,12 @@ impl Draft {
             references,
             subject: self.subject.clone(),
             date: now.timestamp(),
-            text,
-            attachments: Vec::new(),
+            text: text.into(),
+            attachments: if let Origin::Forward(original) = &self.origin {
+                original.attachments.clone()
+            } else {
+                Vec::new()
+            },
             unread: false,
             flagged: false,
         }

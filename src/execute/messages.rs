@@ -1,22 +1,24 @@
 //! `Messages` expressions as messages, and `Words` as text.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
+use foldhash::fast::RandomState as Quick;
 use jiff::{Timestamp, ToSpan};
 
 use super::Item;
 use super::clock::Period;
 use super::days::Look;
+use super::lookup::Lookup;
 use super::names::Name;
 use super::people::{owns, same_address};
 use super::question::which;
 use super::state::{Kind, is_reference, order, select};
 use super::times::{Bound, Hints, Moment, is_part};
 use super::turn::{Step, Turn, fail, has_any, subject};
-use super::words::{best, coverage, keywords, mentions, unquoted, words};
+use super::words::{best, coverage, keywords, unquoted, words};
 use crate::language::Expr;
-use crate::world::{Address, Folder, Message};
+use crate::world::{Address, Folder, Message, World};
 
 /// What any message may be called.
 const GENERIC: [&str; 10] =
@@ -132,7 +134,8 @@ impl Turn<'_> {
         }
         for field in ["subject", "about"] {
             if let Some(text) = search.value(field) {
-                found = on_topic(&self.words(text)?, found, field == "subject", self.request.head() == "show");
+                found =
+                    on_topic(self.world, &self.words(text)?, found, field == "subject", self.request.head() == "show");
             }
         }
         Ok(found)
@@ -147,17 +150,20 @@ impl Turn<'_> {
             let domain = address.email.rsplit('@').next().unwrap_or_default();
             name.as_ref().is_some_and(|name| name.is_in(&words(&address.name)) || name.is_in(&words(domain)))
         };
-        if !sure && self.world.messages().iter().any(|message| spelled(&message.from)) {
+        let mut seen = HashSet::with_hasher(Quick::default());
+        let mut senders = self.world.messages().iter().map(|message| &message.from).filter(|from| seen.insert(*from));
+        if !sure && senders.any(&spelled) {
             people.clear();
         }
         // A mailbox has few senders and many messages.
-        let known = RefCell::new(HashMap::<(String, String), bool>::new());
+        let known = RefCell::new(HashMap::<Address, bool, Quick>::default());
         Ok(move |address: &Address| {
-            let key = (address.name.clone(), address.email.clone());
-            *known
-                .borrow_mut()
-                .entry(key)
-                .or_insert_with(|| people.iter().any(|one| owns(one, address)) || spelled(address))
+            let verdict = known.borrow().get(address).copied();
+            verdict.unwrap_or_else(|| {
+                let verdict = people.iter().any(|one| owns(one, address)) || spelled(address);
+                known.borrow_mut().insert(address.clone(), verdict);
+                verdict
+            })
         })
     }
 
@@ -292,18 +298,28 @@ fn which_message<T>(expr: &Expr, options: Vec<&Message>) -> Step<T> {
 }
 
 /// The messages that are most about a topic. A listing wants every mention; an action wants the one so titled.
-fn on_topic<'m>(topic: &str, messages: Vec<&'m Message>, subject_first: bool, listing: bool) -> Vec<&'m Message> {
+fn on_topic<'m>(
+    world: &dyn World,
+    topic: &str,
+    messages: Vec<&'m Message>,
+    subject_first: bool,
+    listing: bool,
+) -> Vec<&'m Message> {
     let mut wanted = keywords(topic);
     if !wanted.iter().all(|word| GENERIC.contains(&word.as_str())) {
         wanted.retain(|word| !GENERIC.contains(&word.as_str()));
     }
+    let lookup = Lookup::new(world, &wanted);
     let score = |message: &Message| {
+        if !lookup.may_be_in_heading(message) {
+            return Some(lookup.share_in_text(message)).filter(|share| *share > 0.5).unwrap_or(0.0);
+        }
         let titled = coverage(&wanted, &words(&message.subject));
-        let heading = words(&format!("{} {} {}", message.subject, message.from.name, message.attachments.join(" ")));
+        let heading = message.heading();
 
-        let each = wanted.iter().map(|word| match coverage(std::slice::from_ref(word), &heading) {
+        let each = wanted.iter().enumerate().map(|(at, word)| match coverage(std::slice::from_ref(word), &heading) {
             1.0 => 1.0,
-            _ if mentions(&message.text, word) => 1.0,
+            _ if lookup.is_in_text(message, at) => 1.0,
             near => near,
         });
         let share = (each.sum::<f32>() / wanted.len().max(1) as f32).max(titled);

@@ -15,6 +15,8 @@ mod draft;
 mod events;
 mod filing;
 mod free;
+mod invitations;
+mod lookup;
 mod messages;
 mod names;
 mod people;

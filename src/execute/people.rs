@@ -1,6 +1,9 @@
 //! `People` expressions as cards. Someone who is not a contact gets a card without an id.
 
-use std::collections::HashSet;
+use std::cell::RefCell;
+use std::collections::{HashMap, HashSet};
+
+use foldhash::fast::RandomState as Quick;
 
 use super::Item;
 use super::names::{Fit, Name, typed_address};
@@ -10,6 +13,9 @@ use super::wording::{and, name_of};
 use super::words::{keywords, unquoted, words};
 use crate::language::Expr;
 use crate::world::{Address, Folder, Person};
+
+/// The best fits for a name among those who have no card. Finding them takes a pass over all mail.
+pub type Strangers = RefCell<HashMap<String, (Option<Fit>, Vec<Person>)>>;
 
 /// Who a name may mean.
 pub struct Matches {
@@ -85,8 +91,11 @@ impl Turn<'_> {
             self.world.people().iter().flat_map(|card| &card.emails).map(|email| email.to_lowercase()).collect();
         seen.insert(self.world.user().email.to_lowercase());
         let kept = self.world.messages().iter().filter(|message| message.folder != Folder::Trash);
+        // Most addresses come up again and again, spelled alike, and the user's own most of all.
+        let (mut spellings, own) = (HashSet::<_, Quick>::from_iter([""]), &self.world.user().email);
         kept.flat_map(|message| std::iter::once(&message.from).chain(&message.to).chain(&message.cc))
-            .filter(|address| !address.email.is_empty() && seen.insert(address.email.to_lowercase()))
+            .filter(|address| address.email != *own && spellings.insert(&address.email))
+            .filter(|address| seen.insert(address.email.to_lowercase()))
             .map(stranger)
             .collect()
     }
@@ -117,7 +126,9 @@ impl Turn<'_> {
         if sure(own_fit) {
             return Matches { people: own, sure: true };
         }
-        let (fit, strangers) = best_fits(&name, &self.correspondents());
+        let mut known = self.strangers.borrow_mut();
+        let (fit, strangers) =
+            known.entry(text.to_owned()).or_insert_with(|| best_fits(&name, &self.correspondents())).clone();
         Matches { people: if sure(fit) || contacts.is_empty() { strangers } else { contacts }, sure: sure(fit) }
     }
 

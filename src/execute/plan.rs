@@ -5,6 +5,7 @@ use jiff::ZonedDateTime;
 use super::clock::Clock;
 use super::events::is_same;
 use super::filing::Filing;
+use super::invitations::Notice;
 use super::repeat;
 use super::turn::{Prompt, Turn};
 use super::wording::{
@@ -34,6 +35,7 @@ pub enum Plan {
     /// A card, and whether it is new.
     Save(Person, bool),
     Forget(Person),
+    Notice(Box<Notice>),
 }
 
 impl Plan {
@@ -62,6 +64,7 @@ impl Plan {
             Self::File(filing, messages) => return messages.iter().map(|message| filing.change(message)).collect(),
             Self::Save(person, _) => Change::SavePerson(person),
             Self::Forget(person) => Change::DeletePerson { id: person.id },
+            Self::Notice(notice) => notice.change(),
         }]
     }
 
@@ -70,6 +73,7 @@ impl Plan {
             Self::Event(_) | Self::Delete(..) => self.event().cloned().map(Item::Event).into_iter().collect(),
             Self::File(_, messages) => messages.iter().cloned().map(Item::Message).collect(),
             Self::Save(person, _) | Self::Forget(person) => vec![Item::Person(person.clone())],
+            Self::Notice(notice) => vec![Item::Event(notice.event.clone())],
         }
     }
 
@@ -77,7 +81,7 @@ impl Plan {
     pub fn acts(&self) -> (Act, Act) {
         match self {
             Self::Event(plan) if plan.before.is_none() => (Act::ProposedCreate, Act::ChangedCalendar),
-            Self::Event(_) => (Act::ProposedChange, Act::ChangedCalendar),
+            Self::Event(_) | Self::Notice(_) => (Act::ProposedChange, Act::ChangedCalendar),
             Self::Delete(..) => (Act::ProposedDelete, Act::ChangedCalendar),
             Self::File(..) => (Act::ProposedOther, Act::Filed),
             Self::Save(..) | Self::Forget(_) => (Act::ProposedOther, Act::ChangedContact),
@@ -122,6 +126,7 @@ impl Plan {
             Self::Save(person, false) => {
                 format!("{} the card to read {}", verb("update", "updated"), full_card(person))
             }
+            Self::Notice(notice) => notice.describe(clock, done),
             Self::Forget(person) => format!("{} {} from your contacts", verb("remove", "removed"), name_of(person)),
         }
     }
@@ -203,6 +208,10 @@ impl Turn<'_> {
                 let clash = (!clashes.is_empty()).then(|| format!("It clashes with {}.", and(named.chain(more))));
                 let past = (moved && event.end <= *self.clock.now).then(|| "That is in the past.".to_owned());
                 clash.into_iter().chain(past).collect()
+            }
+            Plan::Notice(notice) if notice.attends() => {
+                let clashes = self.clashes(&notice.event).into_iter().filter(|other| other.id != notice.event.id);
+                clashes.take(5).map(|other| format!("It clashes with {}.", self.clock.event_line(&other))).collect()
             }
             Plan::File(_, messages) if messages.len() > 1 => {
                 let more =

@@ -142,6 +142,9 @@ impl Turn<'_> {
             ),
         };
         self.say(reply);
+        if let [one] = messages.as_slice() {
+            self.lines.extend(self.about_invitation(one));
+        }
         self.focus_on_messages(&messages);
         if !is_reference(target) {
             self.state.focus.messages.fill(messages.iter().map(|message| message.id.clone()).collect());
@@ -180,6 +183,7 @@ impl Turn<'_> {
             headers.into_iter().filter(|(_, value)| !value.is_empty()).map(|(name, value)| format!("{name}: {value}")),
         );
         self.say(format!("\n{}", message.text.trim()));
+        self.lines.extend(self.about_invitation(&message));
         if searching {
             self.state.search = Some(Expr::form("read", [target.clone()]));
         }

@@ -4,9 +4,10 @@ use std::collections::VecDeque;
 use std::hash::{BuildHasher, RandomState};
 
 use super::clock::Clock;
+use super::people::Strangers;
 use super::question::{Asks, Question};
 use super::state::Front;
-use super::{Item, Outcome, State, Status, filing};
+use super::{Item, Outcome, State, Status, filing, invitations};
 use crate::language::{Act, Expr};
 use crate::world::Ledger;
 
@@ -51,6 +52,7 @@ pub struct Turn<'a> {
     pub request: Expr,
     /// What the user chose for ambiguous parts of that request.
     pub choices: Vec<(Expr, Vec<Item>)>,
+    pub strangers: Strangers,
     pub todo: VecDeque<Expr>,
     /// Whether this turn has proposed something, which the user has therefore not seen.
     pub proposing: bool,
@@ -72,6 +74,7 @@ impl<'a> Turn<'a> {
             as_shown: true,
             request: Expr::atom("thanks"),
             choices: Vec::new(),
+            strangers: Strangers::default(),
             todo: VecDeque::new(),
             proposing: false,
             recorded: false,
@@ -91,6 +94,7 @@ impl<'a> Turn<'a> {
         self.todo.extend(requests.iter().cloned());
         while let Some(request) = self.todo.pop_front() {
             self.choices.clear();
+            self.strangers.take();
             match self.run(&request) {
                 Ok(()) => {}
                 Err(Stop::Fail(why)) => {
@@ -138,7 +142,7 @@ impl<'a> Turn<'a> {
             "create" => self.create(request),
             verb if filing::VERBS.contains(&verb) => self.file(request),
             "save-contact" => self.save_contact(request),
-            "accept" | "decline" | "tentative" | "invite" => fail("I can't handle invitations yet."),
+            verb if invitations::VERBS.contains(&verb) => self.invitation(request),
             other => self.small_talk(other),
         }
     }

@@ -1,20 +1,11 @@
 //! Comparing what was typed with titles, subjects and names, forgiving case, accents, endings and typos.
 
+pub use crate::world::words;
+
 const LITTLE_WORDS: [&str; 22] = [
     "a", "an", "the", "my", "our", "your", "his", "her", "their", "to", "for", "with", "at", "of", "in", "on", "and",
     "about", "from", "this", "that", "re",
 ];
-
-/// The words of a text in lower-case ASCII, without possessive endings.
-pub fn words(text: &str) -> Vec<String> {
-    let plain =
-        if text.is_ascii() { text.to_ascii_lowercase() } else { deunicode::deunicode(text).to_ascii_lowercase() };
-    plain
-        .split(|c: char| !c.is_ascii_alphanumeric() && c != '\'')
-        .map(|word| word.strip_suffix("'s").unwrap_or(word).replace('\'', ""))
-        .filter(|word| !word.is_empty())
-        .collect()
-}
 
 /// The words that carry meaning, or all of them if none does.
 pub fn keywords(text: &str) -> Vec<String> {
@@ -44,7 +35,7 @@ fn stem(word: &str) -> &str {
     }
 }
 
-fn same_stem(one: &str, other: &str) -> bool {
+pub fn same_stem(one: &str, other: &str) -> bool {
     stem(one) == stem(other)
 }
 

@@ -1,26 +1,61 @@
 //! Reads `config.toml`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use jiff::civil::{Time, Weekday};
+use serde::de::DeserializeOwned;
 use toml::{Table, Value};
 
-use super::{disk, text};
+use super::locations::{MailTable, ShelfTable};
+use super::mail::Folders;
+use super::sending::{Outbox, SendTable};
+use super::{CALENDAR, CONTACTS, disk, text};
 use crate::world::{Address, Settings};
 
 pub const FILE: &str = "config.toml";
 const VERSION: i64 = 1;
 
-pub fn read(home: &Path, warnings: &mut Vec<String>) -> Result<(Address, Settings)> {
-    let path = home.join(FILE);
-    let parsed = disk::read(&path).and_then(|bytes| parse(&text::decode(&text::normalise(&bytes), None), warnings));
-    parsed.with_context(|| format!("can't use {}", path.display()))
+pub struct Config {
+    pub user: Address,
+    pub settings: Settings,
+    pub mail: Folders,
+    pub calendars: Vec<PathBuf>,
+    pub contacts: Vec<PathBuf>,
+    /// `None` while nothing may leave the machine.
+    pub outbox: Option<Outbox>,
 }
 
-fn parse(source: &str, warnings: &mut Vec<String>) -> Result<(Address, Settings)> {
+pub fn read(home: &Path, warnings: &mut Vec<String>) -> Result<Config> {
+    let path = home.join(FILE);
+    let source = disk::read(&path).map(|bytes| text::decode(&text::normalise(&bytes), None));
+    source.and_then(|source| parse(&source, home, warnings)).with_context(|| format!("can't use {}", path.display()))
+}
+
+/// A slip in one of these could put files in the wrong place, so an unknown key is an error.
+fn section<T: DeserializeOwned>(table: &mut Table, name: &str) -> Result<Option<T>> {
+    let section = table.remove(name).map(Value::try_into).transpose();
+    section.map_err(|error| anyhow!("in [{name}]: {}", text::clean_line(&error.to_string())))
+}
+
+pub fn parse(source: &str, home: &Path, warnings: &mut Vec<String>) -> Result<Config> {
+    let mut table = source.parse::<Table>()?;
+    let mail = section::<MailTable>(&mut table, "mail")?.unwrap_or_default().folders(home).context("in [mail]")?;
+    let mut shelf = |name: &str| {
+        let folders = section::<ShelfTable>(&mut table, name)?.unwrap_or_default().folders(home, name);
+        folders.with_context(|| format!("in [{name}]"))
+    };
+    let (calendars, contacts) = (shelf(CALENDAR)?, shelf(CONTACTS)?);
+    let send = section::<SendTable>(&mut table, "send")?;
+    let (user, settings) = personal(&table, warnings)?;
+    let sending = send.map(|send| send.sending(home, &user.email)).transpose().context("in [send]")?;
+    let outbox = sending.map(|sending| Outbox { home: home.to_owned(), sending, folders: mail.clone() });
+    Ok(Config { user, settings, mail, calendars, contacts, outbox })
+}
+
+fn personal(table: &Table, warnings: &mut Vec<String>) -> Result<(Address, Settings)> {
     let (mut user, mut settings) = (Address::default(), Settings::default());
-    for (key, value) in &source.parse::<Table>()? {
+    for (key, value) in table {
         let expected = |what: &str| format!("`{key}` must be {what}, not {value}");
         let string = || value.as_str().map(text::clean_line).with_context(|| expected("text in quotes"));
         let time = || time_of_day(value).with_context(|| expected("a time such as \"09:00\""));

@@ -39,6 +39,13 @@ impl Property {
         Self::new(name, &[], &escape(text))
     }
 
+    /// With this parameter set or, for `None`, removed.
+    pub fn with(&self, name: &str, value: Option<&str>) -> Self {
+        let others = self.params.iter().filter(|(key, _)| key != name && !key.is_empty());
+        let params = others.map(|(key, value)| (key.as_str(), value.as_str())).chain(value.map(|value| (name, value)));
+        Self::new(&self.name, &Vec::from_iter(params), &self.value)
+    }
+
     /// `line` is `raw` unfolded. One that makes no sense is kept, under a name that nothing asks for.
     fn parse(line: &[u8], raw: Vec<u8>) -> Self {
         let colon = split_unquoted(line, b':').next().map(<[u8]>::len).filter(|&length| length < line.len());

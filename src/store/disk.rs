@@ -1,9 +1,10 @@
 //! File operations that leave every file whole, and the lock on a home.
 
+use std::ffi::OsString;
 use std::fs::{self, File, TryLockError};
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, UNIX_EPOCH};
 
 use anyhow::{Context, Result, bail, ensure};
 
@@ -12,6 +13,8 @@ use super::text;
 pub const LOCK: &str = ".lock";
 pub const MAX_FILE_BYTES: u64 = 100 << 20;
 const LOCK_PATIENCE: Duration = Duration::from_secs(5);
+/// File systems keep coarse times, so a folder changed this recently may change again without showing it.
+const SETTLING: Duration = Duration::from_secs(2);
 
 /// Keeps other instances from changing the home until the file is dropped, or the process dies.
 pub fn lock(home: &Path) -> Result<File> {
@@ -42,14 +45,40 @@ pub fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>> {
     path.exists().then(|| read(path)).transpose().with_context(|| format!("can't read {}", path.display()))
 }
 
-/// The entries of a folder that are not hidden. A missing folder has none.
-pub fn list(folder: &Path) -> Result<Vec<PathBuf>> {
+/// The names in a folder that are not hidden. A missing folder has none.
+pub fn names(folder: &Path) -> Result<Vec<OsString>> {
     let entries = match fs::read_dir(folder) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
         entries => entries.with_context(|| format!("can't read {}", folder.display()))?,
     };
-    let visible = entries.flatten().filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
-    Ok(visible.map(|entry| entry.path()).collect())
+    Ok(entries
+        .flatten()
+        .map(|entry| entry.file_name())
+        .filter(|name| !name.as_encoded_bytes().starts_with(b"."))
+        .collect())
+}
+
+/// As `names`, with their paths.
+pub fn list(folder: &Path) -> Result<Vec<PathBuf>> {
+    Ok(names(folder)?.into_iter().map(|name| folder.join(name)).collect())
+}
+
+/// When a file last changed, in nanoseconds.
+pub fn time(metadata: &fs::Metadata) -> u64 {
+    let since = metadata.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+    since.map_or(0, |since| since.as_nanos() as u64)
+}
+
+/// A folder's time, if it is sure to differ after the next change. A missing folder has one too.
+pub fn settled_time(folder: &Path) -> Option<u64> {
+    let Ok(metadata) = folder.metadata() else { return Some(0) };
+    let has_settled = metadata.modified().is_ok_and(|time| time.elapsed().is_ok_and(|age| age > SETTLING));
+    has_settled.then(|| time(&metadata).saturating_add(1))
+}
+
+/// Waits until the names in a folder are on the disk, where the system can tell.
+pub fn settle(folder: &Path) {
+    _ = File::open(folder).and_then(|folder| folder.sync_all());
 }
 
 /// Creates a folder, and those above it, for the user alone.

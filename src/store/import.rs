@@ -2,7 +2,7 @@
 //!
 //! Each item is written whole and none twice, so an import that is broken off can simply be run again.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::path::Path;
 
@@ -77,10 +77,10 @@ impl Store {
     fn add_events(&self, bytes: &[u8]) -> Result<Imported> {
         let (files, faults) = calendar::split(bytes)?;
         let mut imported = Imported { faults, ..Imported::new("event", "events") };
-        let mut known: HashSet<_> = self.calendar.items().map(|(_, series)| &series.uid).collect();
+        let mut known: HashSet<_> = self.calendar.shelf.items().map(|(_, slot)| &slot.uid).collect();
         for (uid, file) in &files {
             if imported.count(known.insert(uid)) {
-                disk::write_quickly(&self.calendar.unused_path(uid), file)?;
+                disk::write_quickly(&self.calendar.shelf.unused_path(uid), file)?;
             }
         }
         Ok(imported)
@@ -104,7 +104,14 @@ impl Store {
         // Some senders use one Message-ID for several messages.
         let identity = |one: &Message| (one.id.clone(), one.subject.clone(), text::fingerprint(one.text.as_bytes()));
         let mut imported = Imported::new("message", "messages");
-        let mut known: HashSet<_> = self.mail.messages().iter().map(identity).collect();
+        // The text of an indexed message is read only if its id comes up.
+        let mut stored = HashMap::<&str, Vec<&Message>>::new();
+        self.mail.messages().iter().for_each(|message| stored.entry(&message.id).or_default().push(message));
+        let mut added = HashSet::new();
+        let mut is_new = |message: &Message| {
+            let mut namesakes = stored.get(message.id.as_str()).into_iter().flatten();
+            !namesakes.any(|other| identity(other) == identity(message)) && added.insert(identity(message))
+        };
         for (number, bytes) in (1..).zip(messages) {
             if bytes.len() as u64 > disk::MAX_FILE_BYTES {
                 imported
@@ -113,8 +120,8 @@ impl Store {
                 continue;
             }
             match mail::read(&bytes, Timestamp::now) {
-                Ok(message) if imported.count(known.insert(identity(&message))) => {
-                    disk::write_quickly(&self.mail.fresh_path(Folder::Inbox, &mbox::flags(&bytes)), &bytes)?;
+                Ok(message) if imported.count(is_new(&message)) => {
+                    disk::write_quickly(&self.mail.folders.fresh_path(Folder::Inbox, &mbox::flags(&bytes)), &bytes)?;
                 }
                 Ok(_) => {}
                 Err(error) => imported.faults.push(format!("skipped message {number}: {error:#}")),

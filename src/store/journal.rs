@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::disk;
+use super::{disk, sending};
 
 const VERSION: u32 = 1;
 const KEPT_ENTRIES: usize = 200;
@@ -35,7 +35,7 @@ impl Content {
     }
 }
 
-/// Paths are relative to the home, so that it can be copied. `None` is a file that does not exist.
+/// Paths within the home are relative to it, so that it can be copied. `None` is a file that does not exist.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Step {
@@ -144,6 +144,8 @@ impl Journal<'_> {
         let earlier = self.entries()?;
         let number = earlier.last().map_or(1, |(last, _)| last.saturating_add(1));
         disk::write(&self.pending(), &serde_json::to_vec(&entry)?)?;
+        // After a power cut, no step may be on the disk without the entry that takes it back.
+        disk::settle(&self.folder());
         let attempt = || {
             for step in &entry.steps {
                 ensure!(step.fits(self.home), "another program has just changed {}", step.subject().display());
@@ -165,8 +167,11 @@ impl Journal<'_> {
     pub fn undo(&self) -> Result<Option<String>> {
         let Some((_, path)) = self.entries()?.pop() else { return Ok(None) };
         let entry = Entry::read(&path)?;
-        if let Some(step) = entry.steps_back().iter().find(|step| !step.fits(self.home)) {
-            bail!("another program has changed {} since, and undoing would overwrite that", step.subject().display());
+        for step in entry.steps_back().iter().filter(|step| !step.fits(self.home)) {
+            let file = step.subject();
+            if !sending::check_undo(self.home, file)? {
+                bail!("another program has changed {} since, and undoing would overwrite that", file.display());
+            }
         }
         disk::rename(&path, &self.pending())?;
         self.recover().inspect_err(|_| {

@@ -3,32 +3,45 @@
 //! The files are the truth and memory is a copy of them. A change is planned against the files, made through the
 //! journal, and then read back like any other program's.
 
+mod cache;
 mod calendar;
 mod config;
 mod contacts;
 mod content;
+mod diary;
 mod disk;
+mod doctor;
 mod import;
+mod init;
+mod invitations;
 mod journal;
+mod locations;
 mod mail;
 mod mock;
 mod plan;
+mod sending;
 mod shelf;
 #[cfg(test)]
 mod tests;
 mod text;
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use jiff::ZonedDateTime;
 use jiff::tz::TimeZone;
 
-use self::calendar::Series;
+use self::diary::Diary;
+pub use self::doctor::{Verdict, doctor};
+pub use self::init::{Setup, init};
 use self::journal::Journal;
 use self::mail::Maildir;
+use self::sending::{Courier, Outbox};
 use self::shelf::Shelf;
-use crate::world::{Address, Change, Event, Ledger, Message, Person, Refusal, Settings, World};
+use crate::world::{
+    Address, Change, Event, Invitation, Ledger, Mentions, Message, Person, Refusal, Section, Settings, World,
+};
 
 const MAIL: &str = "mail";
 const CALENDAR: &str = "calendar";
@@ -40,10 +53,13 @@ pub struct Store {
     user: Address,
     settings: Settings,
     mail: Maildir,
-    calendar: Shelf<Series>,
+    calendar: Diary,
     contacts: Shelf<Person>,
     /// Those of `contacts`, by name.
     people: Vec<Person>,
+    outbox: Option<Outbox>,
+    courier: Option<Courier>,
+    read_only: bool,
     warnings: Vec<String>,
 }
 
@@ -51,27 +67,46 @@ impl Store {
     /// Fills a missing or empty home with the mock world, dated around `now`.
     pub fn open(home: &Path, now: &ZonedDateTime) -> Result<Self> {
         mock::fill_if_empty(home, now)?;
+        Self::load(home, now, false)
+    }
+
+    /// Writes no file at all, and refuses every change.
+    pub fn open_read_only(home: &Path, now: &ZonedDateTime) -> Result<Self> {
+        let file = home.join(config::FILE);
+        ensure!(file.exists(), "there is no {}, and --read-only makes no new home", file.display());
+        Self::load(home, now, true)
+    }
+
+    fn load(home: &Path, now: &ZonedDateTime, read_only: bool) -> Result<Self> {
         let mut warnings = Vec::new();
-        let (user, settings) = config::read(home, &mut warnings)?;
+        let config = config::read(home, &mut warnings)?;
         let mut store = Self {
             home: home.to_owned(),
             zone: now.time_zone().clone(),
-            user,
-            settings,
-            mail: Maildir::new(home.join(MAIL)),
-            calendar: Shelf::new(home.join(CALENDAR), "ics"),
-            contacts: Shelf::new(home.join(CONTACTS), "vcf"),
+            mail: Maildir::open(config.mail, home, read_only, &mut warnings),
+            calendar: Diary::open(config.calendars, &config.user.email, home, read_only, &mut warnings),
+            contacts: Shelf::new(config.contacts, "vcf"),
             people: Vec::new(),
+            user: config.user,
+            settings: config.settings,
+            outbox: config.outbox,
+            courier: None,
+            read_only,
             warnings,
         };
+        store.refresh_people();
         // Reading needs no lock, and so no right to write, unless a change was broken off.
         if store.journal().needs_recovery()
             && let Err(error) = store.exclusively(|_| Ok(()))
         {
             store.warnings.push(format!("a change was broken off and can't be taken back: {error:#}"));
         }
-        store.refresh();
         Ok(store)
+    }
+
+    /// From now until the store is dropped, sends what is due in the outbox. See [`finish_sending`] for the rest.
+    pub fn start_sending(&mut self) {
+        self.courier = self.outbox.clone().filter(|_| !self.read_only).map(Courier::start);
     }
 
     pub fn settings(&self) -> &Settings {
@@ -81,15 +116,22 @@ impl Store {
     /// Picks up what other programs have changed. Cheap when that is nothing.
     pub fn refresh(&mut self) {
         self.mail.refresh(&mut self.warnings);
-        self.calendar.refresh(|bytes| calendar::read(bytes, &self.user.email), &mut self.warnings);
-        if self.contacts.refresh(contacts::read, &mut self.warnings) {
+        self.calendar.refresh(&mut self.warnings);
+        self.refresh_people();
+    }
+
+    fn refresh_people(&mut self) {
+        if self.contacts.refresh(contacts::read, &mut self.warnings) > 0 {
             self.people = self.contacts.items().map(|(_, person)| person.clone()).collect();
             self.people.sort_by_cached_key(|person| deunicode::deunicode(&person.name).to_lowercase());
         }
     }
 
-    /// What was wrong with the files read since the last call, one line a file.
+    /// What was wrong with the files read since the last call, one line a file, and with mail being sent.
     pub fn take_warnings(&mut self) -> Vec<String> {
+        if let (Some(outbox), Some(courier)) = (&self.outbox, &self.courier) {
+            self.warnings.extend(outbox.take_notices().into_iter().chain(courier.troubles.try_iter()));
+        }
         self.warnings.drain(..).map(|warning| text::clean_line(&warning)).collect()
     }
 
@@ -99,10 +141,13 @@ impl Store {
 
     /// Runs `change` under the lock, on a home that is whole and freshly read.
     fn exclusively<T>(&mut self, change: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
+        ensure!(!self.read_only, "nothing was changed, since this is running with --read-only");
         let _lock = disk::lock(&self.home)?;
         if let Some(summary) = self.journal().recover()? {
             self.warnings.push(format!("a change was broken off and has been taken back: {summary}"));
         }
+        self.calendar.shelf.distrust();
+        self.contacts.distrust();
         self.refresh();
         let outcome = change(self);
         self.refresh();
@@ -124,10 +169,23 @@ impl World for Store {
     }
 
     fn events(&self, from: &ZonedDateTime, to: &ZonedDateTime) -> Vec<Event> {
-        let mut events = Vec::new();
-        self.calendar.items().for_each(|(_, series)| series.expand(from, to, &mut events));
-        events.sort_by_cached_key(|event| (event.start.timestamp(), !event.all_day, event.end.timestamp()));
-        events
+        self.calendar.events(from, to)
+    }
+
+    fn mentioning(&self, section: Section, word: &str, fits: &dyn Fn(&str) -> bool) -> Mentions {
+        self.mail.lexicon.mentioning(section, word, fits)
+    }
+
+    fn invitation_in(&self, message: &Message, now: &ZonedDateTime) -> Option<Invitation> {
+        self.mailed_invitation(message, now)
+    }
+
+    fn invitation_to(&self, event: &Event) -> Option<Invitation> {
+        self.stored_invitation(event)
+    }
+
+    fn send_delay(&self) -> Option<Duration> {
+        self.outbox.as_ref().map(|outbox| outbox.sending.delay)
     }
 }
 
@@ -139,6 +197,15 @@ impl Ledger for Store {
     fn undo(&mut self) -> Result<Option<String>, Refusal> {
         self.exclusively(|store| store.journal().undo()).map_err(refusal)
     }
+}
+
+/// Once a conversation is over, sends at once what it left in the outbox. Returns what went wrong and is not yet told.
+pub fn finish_sending(home: &Path) -> Vec<String> {
+    let Some(outbox) = config::read(home, &mut Vec::new()).ok().and_then(|config| config.outbox) else {
+        return Vec::new();
+    };
+    let trouble = outbox.deliver(true).err().map(|error| format!("the outbox is held up: {error:#}"));
+    outbox.take_notices().into_iter().chain(trouble).map(|line| text::clean_line(&line)).collect()
 }
 
 /// The error and its causes as a sentence.

@@ -1,9 +1,9 @@
-//! A folder of files kept parsed in memory, each read again only when it changes.
+//! Folders of files kept parsed in memory, each read again only when it changes.
 
 use std::collections::BTreeMap;
-use std::fs::Metadata;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
@@ -11,78 +11,109 @@ use super::disk;
 
 /// Sync programs keep each collection in a folder of its own.
 const MAX_DEPTH: usize = 2;
+/// With more files than this, looking at each takes a good part of a turn. Programs that replace files, as the vdir
+/// format asks, change the folder's time; a file that is edited in place may then go unnoticed for `PAUSE`.
+const MANY: usize = 1000;
+const PAUSE: Duration = Duration::from_secs(2);
 
 /// Enough of a file's metadata to tell that it has changed: size, time and inode.
-#[derive(PartialEq)]
-struct Stamp(u64, Option<SystemTime>, u64);
+pub type Stamp = [u64; 3];
 
-impl Stamp {
-    fn of(metadata: &Metadata) -> Self {
-        #[cfg(unix)]
-        let inode = std::os::unix::fs::MetadataExt::ino(metadata);
-        #[cfg(not(unix))]
-        let inode = 0;
-        Self(metadata.len(), metadata.modified().ok(), inode)
-    }
+fn stamp(metadata: &std::fs::Metadata) -> Stamp {
+    #[cfg(unix)]
+    let inode = std::os::unix::fs::MetadataExt::ino(metadata);
+    #[cfg(not(unix))]
+    let inode = 0;
+    [metadata.len(), disk::time(metadata), inode]
 }
 
 /// The items of a file, and what was wrong with the rest of it.
 pub type Reading<T> = (Vec<T>, Vec<String>);
 
+/// Folders, each with its time if that has settled.
+type Times = Vec<(PathBuf, Option<u64>)>;
+
+pub struct File<T> {
+    pub stamp: Stamp,
+    /// None if it can't be read. It is kept all the same, so that it is reported once.
+    pub items: Vec<T>,
+    pub has_faults: bool,
+}
+
 pub struct Shelf<T> {
-    pub folder: PathBuf,
+    /// At least one. New files go in the first.
+    pub folders: Vec<PathBuf>,
     extension: &'static str,
-    /// A file that can't be read is kept with no items, so that it is reported once.
-    files: BTreeMap<PathBuf, (Stamp, Vec<T>)>,
+    /// By path, as a string since those compare much faster.
+    pub files: BTreeMap<OsString, File<T>>,
     listing_failed: bool,
+    /// When the files were last looked at, and the time that each folder had then.
+    looked: Option<(Instant, Times)>,
 }
 
 impl<T> Shelf<T> {
-    pub fn new(folder: PathBuf, extension: &'static str) -> Self {
-        Self { folder, extension, files: BTreeMap::new(), listing_failed: false }
+    pub fn new(folders: Vec<PathBuf>, extension: &'static str) -> Self {
+        Self { folders, extension, files: BTreeMap::new(), listing_failed: false, looked: None }
     }
 
     pub fn items(&self) -> impl Iterator<Item = (&Path, &T)> {
-        self.files.iter().flat_map(|(path, (_, items))| items.iter().map(|item| (path.as_path(), item)))
+        self.files.iter().flat_map(|(path, file)| file.items.iter().map(|item| (Path::new(path), item)))
     }
 
     pub fn unused_path(&self, id: &str) -> PathBuf {
-        disk::unused_path(&self.folder, id, self.extension)
+        disk::unused_path(&self.folders[0], id, self.extension)
     }
 
-    /// Returns whether anything changed.
-    pub fn refresh(&mut self, read: impl Fn(&[u8]) -> Result<Reading<T>>, warnings: &mut Vec<String>) -> bool {
-        let mut found = Vec::new();
-        let failure = self.find(&self.folder, 0, &mut found).err();
+    /// Makes the next refresh look at every file.
+    pub fn distrust(&mut self) {
+        self.looked = None;
+    }
+
+    /// Returns how many files were read or dropped.
+    pub fn refresh(&mut self, read: impl Fn(&[u8]) -> Result<Reading<T>>, warnings: &mut Vec<String>) -> usize {
+        if let Some((then, folders)) = &self.looked
+            && self.files.len() > MANY
+            && then.elapsed() < PAUSE
+            && folders.iter().all(|(folder, time)| time.is_some() && *time == disk::settled_time(folder))
+        {
+            return 0;
+        }
+        let (mut found, mut folders) = (Vec::new(), Vec::new());
+        let outcomes: Vec<_> = self.folders.iter().map(|root| self.find(root, 0, &mut found, &mut folders)).collect();
+        let failure = outcomes.into_iter().find_map(Result::err);
         if !std::mem::replace(&mut self.listing_failed, failure.is_some()) {
             warnings.extend(failure.map(|error| format!("{error:#}")));
         }
-        let is_known = |(path, stamp): &(PathBuf, Stamp)| self.files.get(path).is_some_and(|(old, _)| old == stamp);
-        if found.len() == self.files.len() && found.iter().all(is_known) {
-            return false;
-        }
-        let mut old = std::mem::take(&mut self.files);
-        for (path, stamp) in found {
-            let file = old.remove(&path).filter(|(known, _)| *known == stamp).unwrap_or_else(|| {
-                let reading = disk::read(&path).and_then(|bytes| read(&bytes));
+        // One folder may lie within another.
+        found.sort_unstable();
+        found.dedup_by(|one, other| one.0 == other.0);
+        let count = self.files.len();
+        self.files.retain(|path, file| {
+            found.binary_search_by(|(other, _)| other.cmp(path)).is_ok_and(|at| found[at].1 == file.stamp)
+        });
+        let changes = (count - self.files.len()) + (found.len() - self.files.len());
+        for (path, stamp) in found.into_iter().filter(|_| changes > 0) {
+            self.files.entry(path).or_insert_with_key(|path| {
+                let reading = disk::read(Path::new(path)).and_then(|bytes| read(&bytes));
                 let (items, faults) = reading.unwrap_or_else(|error| (Vec::new(), vec![format!("skipped: {error:#}")]));
-                warnings.extend(one_warning(&path, &faults));
-                (stamp, items)
+                warnings.extend(one_warning(Path::new(path), &faults));
+                File { stamp, items, has_faults: !faults.is_empty() }
             });
-            self.files.insert(path, file);
         }
-        true
+        self.looked = Some((Instant::now(), folders));
+        changes
     }
 
     /// Finds all that it can, even if it returns an error.
-    fn find(&self, folder: &Path, depth: usize, found: &mut Vec<(PathBuf, Stamp)>) -> Result<()> {
+    fn find(&self, folder: &Path, depth: usize, found: &mut Vec<(OsString, Stamp)>, folders: &mut Times) -> Result<()> {
         let mut outcome = Ok(());
+        folders.push((folder.to_owned(), disk::settled_time(folder)));
         for path in disk::list(folder)? {
             let Ok(metadata) = path.metadata() else { continue };
             if metadata.is_dir() && depth < MAX_DEPTH {
-                outcome = outcome.and(self.find(&path, depth + 1, found));
+                outcome = outcome.and(self.find(&path, depth + 1, found, folders));
             } else if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(self.extension)) {
-                found.push((path, Stamp::of(&metadata)));
+                found.push((path.into(), stamp(&metadata)));
             }
         }
         outcome

@@ -90,7 +90,10 @@ impl Contents {
                 }
             }
             Change::DeleteEvent { event, scope } => drop(self.take(event, *scope)?),
-            Change::Send(message) => self.messages.insert(0, message.clone()),
+            Change::Send(message)
+            | Change::Forward { message, .. }
+            | Change::Answer { message, .. }
+            | Change::Invite { message, .. } => self.messages.insert(0, message.clone()),
             Change::File { id, folder, unread, flagged } => {
                 let message = self.messages.iter_mut().find(|message| message.id == *id);
                 let message = message.ok_or_else(|| Refusal("That message is no longer there.".into()))?;

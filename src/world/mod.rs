@@ -2,15 +2,21 @@
 //!
 //! Knows nothing of files or programs.
 
+mod body;
+mod invitation;
 mod memory;
+
+use std::time::Duration;
 
 use jiff::civil::{Date, Weekday};
 use jiff::{Timestamp, ZonedDateTime};
 
+pub use body::{Body, Mentions, Section, Stored, words};
+pub use invitation::{Attendance, Invitation};
 pub use memory::MemoryWorld;
 
 /// A mailbox, with its owner's name where known.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Address {
     /// Empty when unknown.
     pub name: String,
@@ -52,7 +58,7 @@ pub struct Message {
     pub subject: String,
     pub date: Timestamp,
     /// The readable body.
-    pub text: String,
+    pub text: Body,
     /// File names.
     pub attachments: Vec<String>,
     pub unread: bool,
@@ -121,8 +127,25 @@ pub enum Change {
         event: Event,
         scope: Scope,
     },
-    /// Files a new message in Sent.
+    /// Sends a new message, which ends up in Sent.
     Send(Message),
+    /// Sends a message with the attachments of the one whose id is `original`.
+    Forward {
+        message: Message,
+        original: String,
+    },
+    /// Sends the answer with `message`, and puts the event in the calendar or, if it is declined, takes it out.
+    Answer {
+        invitation: Box<Invitation>,
+        answer: Attendance,
+        scope: Scope,
+        message: Message,
+    },
+    /// Sends the invitation to the event with this id, with `message`.
+    Invite {
+        id: String,
+        message: Message,
+    },
     /// Gives a message this folder and these flags.
     File {
         id: String,
@@ -149,6 +172,26 @@ pub trait World {
 
     /// Each occurrence that overlaps `from..to`, earliest first, in the zone of `from`.
     fn events(&self, from: &ZonedDateTime, to: &ZonedDateTime) -> Vec<Event>;
+
+    /// Which of the indexed messages have a word that `fits`, among those that begin with the same letter as `word`.
+    fn mentioning(&self, _: Section, _word: &str, _fits: &dyn Fn(&str) -> bool) -> Mentions {
+        Mentions::default()
+    }
+
+    /// The invitation that a message brings, with its times in the zone of `now`.
+    fn invitation_in(&self, _: &Message, _now: &ZonedDateTime) -> Option<Invitation> {
+        None
+    }
+
+    /// `None` unless someone else organises the event.
+    fn invitation_to(&self, _: &Event) -> Option<Invitation> {
+        None
+    }
+
+    /// How long a message waits before it leaves the machine, or `None` if none does.
+    fn send_delay(&self) -> Option<Duration> {
+        None
+    }
 }
 
 /// Why a change was not made, in words for the user.

@@ -29,21 +29,25 @@ pub fn new_event(event: &Event, repeat: Option<&Repeat>) -> Result<Vec<u8>> {
     } else {
         set_times(&mut entry, &clock, event);
     }
-    let header = [Property::new("VERSION", &[], "2.0"), Property::new("PRODID", &[], "-//attendant//attendant//EN")];
-    let mut calendar = Component::new("VCALENDAR", header);
+    let mut calendar = new_calendar();
     calendar.children.push(entry);
     define_zone(&mut calendar, &clock, &event.start);
     Ok(calendar.to_bytes())
 }
 
+pub(super) fn new_calendar() -> Component {
+    let header = [Property::new("VERSION", &[], "2.0"), Property::new("PRODID", &[], "-//attendant//attendant//EN")];
+    Component::new("VCALENDAR", header)
+}
+
 /// A file opened to change the events of one UID.
 pub struct Document {
     /// The file's components, without those events.
-    calendars: Vec<Component>,
+    pub(super) calendars: Vec<Component>,
     /// Which calendar they came from.
-    place: usize,
-    events: Vec<Component>,
-    series: Series,
+    pub(super) place: usize,
+    pub(super) events: Vec<Component>,
+    pub(super) series: Series,
 }
 
 impl Document {
@@ -61,7 +65,7 @@ impl Document {
     }
 
     /// The new content of the file, or `None` if nothing is left in it.
-    fn finish(mut self) -> Option<Vec<u8>> {
+    pub(super) fn finish(mut self) -> Option<Vec<u8>> {
         self.calendars[self.place].children.append(&mut self.events);
         let mut children = self.calendars.iter().flat_map(|calendar| &calendar.children);
         children
@@ -70,7 +74,7 @@ impl Document {
     }
 
     /// Which occurrence a change is limited to.
-    fn occurrence(&self, event: &Event, scope: Scope) -> Result<Option<DateTime>> {
+    pub(super) fn occurrence(&self, event: &Event, scope: Scope) -> Result<Option<DateTime>> {
         if scope == Scope::Series || !self.series.repeats() {
             return Ok(None);
         }
@@ -82,10 +86,19 @@ impl Document {
     }
 
     /// Drops the versions of an event that later ones have replaced, and the overrides that `keep` refuses.
-    fn retain_overrides(&mut self, keep: impl Fn(DateTime) -> bool) {
+    pub(super) fn retain_overrides(&mut self, keep: impl Fn(DateTime) -> bool) {
         let overrides = self.series.overrides.iter().filter(|(due, _)| keep(**due)).map(|(_, entry)| entry);
         self.events =
             self.series.master.iter().chain(overrides).map(|entry| self.events[entry.index].clone()).collect();
+    }
+
+    /// Takes these occurrences out of the series.
+    pub(super) fn exclude(&mut self, dues: &[DateTime]) {
+        if let Some(master) = &self.series.master {
+            let exceptions = dues.iter().map(|due| self.series.anchor.clock.property("EXDATE", *due));
+            self.events[master.index].properties.extend(exceptions);
+        }
+        self.retain_overrides(|due| !dues.contains(&due));
     }
 
     pub fn delete(mut self, event: &Event, scope: Scope) -> Result<Option<Vec<u8>>> {
@@ -93,10 +106,9 @@ impl Document {
             None => self.events.clear(),
             Some(due) => {
                 if let Some(master) = &self.series.master {
-                    self.events[master.index].properties.push(self.series.anchor.clock.property("EXDATE", due));
                     touch(&mut self.events[master.index]);
                 }
-                self.retain_overrides(|other| other != due);
+                self.exclude(&[due]);
             }
         }
         Ok(self.finish())
@@ -121,7 +133,7 @@ impl Document {
     }
 
     /// The index of the occurrence's own VEVENT, made if there is none.
-    fn override_for(&mut self, due: DateTime, shown: &Event) -> Result<usize> {
+    pub(super) fn override_for(&mut self, due: DateTime, shown: &Event) -> Result<usize> {
         let mut earlier = self.series.overrides.range(..=due).rev();
         let pattern = match earlier.find(|(other, entry)| **other == due || entry.governs_later) {
             Some((other, entry)) if *other == due => return Ok(entry.index),
@@ -184,7 +196,7 @@ pub fn length_of(event: &Event) -> Length {
     }
 }
 
-fn now(name: &str) -> Property {
+pub(super) fn now(name: &str) -> Property {
     Clock::Utc.property(name, TimeZone::UTC.to_datetime(Timestamp::now()))
 }
 

@@ -1,6 +1,7 @@
 //! iCalendar files: reading them, expanding what repeats, and editing them in place.
 
 mod edit;
+mod itip;
 mod moment;
 mod reschedule;
 mod rule;
@@ -12,6 +13,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 
 pub use self::edit::{Document, new_event};
+pub use self::itip::read_invitation;
 pub use self::series::Series;
 use self::zone::Zones;
 use super::content::{self, Component, Property};

@@ -10,6 +10,8 @@ use super::moment::{Clock, Moment, days, days_between};
 pub const MAX_OCCURRENCES: usize = 20_000;
 /// Ends the search for a day that a rule never reaches, such as 30 February.
 const MAX_DAYS_SEARCHED: i64 = 200 * 366;
+/// Ends it sooner for a rule with many times a day.
+const MAX_TIMES_SEARCHED: i64 = 1_000_000;
 const WEEKDAYS: [&str; 7] = ["MO", "TU", "WE", "TH", "FR", "SA", "SU"];
 
 #[derive(Debug, Clone, Copy, PartialEq, PartialOrd)]
@@ -142,7 +144,8 @@ impl Rule {
     /// The occurrences in `from..=to`, in order.
     pub fn between(&self, from: DateTime, to: DateTime) -> impl Iterator<Item = DateTime> {
         let from = from.max(self.start);
-        let to = to.min(self.end).min(from.saturating_add(days(MAX_DAYS_SEARCHED)));
+        let span = days(MAX_DAYS_SEARCHED.min(MAX_TIMES_SEARCHED / self.times.len().max(1) as i64));
+        let to = to.min(self.end).min(from.saturating_add(span));
         let stride = if self.step < Step::Day { 1 } else { self.interval };
         (self.period_of(from.date()) / stride..)
             .map_while(move |index| self.period(index * stride).filter(|(first, _)| *first <= to.date()))

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use anyhow::{Context, Result};
-use jiff::civil::DateTime;
+use anyhow::{Context, Result, bail};
+use jiff::civil::{DateTime, date};
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp, ZonedDateTime};
 
@@ -13,6 +13,9 @@ use super::zone::Zones;
 use crate::store::content::{Component, Property};
 use crate::store::text;
 use crate::world::{Address, Event};
+
+/// The standard allows one.
+const MAX_RULES: usize = 4;
 
 /// One VEVENT.
 #[derive(Debug, Clone)]
@@ -134,6 +137,9 @@ impl Series {
     fn read_recurrence(&mut self, property: &Property, zones: &Zones) -> Result<()> {
         let items = property.value.split(',').filter(|item| !item.trim().is_empty());
         match property.name.as_str() {
+            "RRULE" | "EXRULE" if self.rules.len() + self.excluding_rules.len() >= MAX_RULES => {
+                bail!("it has more than {MAX_RULES} rules");
+            }
             "RRULE" => self.rules.push(Rule::parse(&property.value, &self.anchor)?),
             "EXRULE" => self.excluding_rules.push(Rule::parse(&property.value, &self.anchor)?),
             "EXDATE" => {
@@ -162,6 +168,21 @@ impl Series {
         !(self.rules.is_empty() && self.added.is_empty() && self.overrides.is_empty())
     }
 
+    /// Unix times between which all its occurrences lie, whatever the user's zone.
+    pub fn reach(&self) -> (i64, i64) {
+        let entries = || self.master.iter().chain(self.overrides.values());
+        if entries().any(|entry| entry.governs_later) {
+            return (i64::MIN, i64::MAX);
+        }
+        let listed = || entries().map(|entry| entry.start.wall).chain(self.added.keys().copied());
+        let (first, last) = (listed().min(), listed().chain(self.rules.iter().map(|rule| rule.end)).max());
+        let lengths = entries().map(|entry| entry.length).chain(self.added.values().flatten().copied());
+        let longest = lengths.map(Length::roughly).max().unwrap_or_default();
+        let since_epoch =
+            |wall: Option<DateTime>| date(1970, 1, 1).at(0, 0, 0, 0).duration_until(wall.unwrap_or(self.anchor.wall));
+        ((since_epoch(first) - days(2)).as_secs(), (since_epoch(last) + longest + days(2)).as_secs())
+    }
+
     /// When occurrences are due in `from..=to`, whether or not they are overridden.
     pub(super) fn due(&self, from: DateTime, to: DateTime) -> Vec<DateTime> {
         let listed = self.added.keys().chain([&self.anchor.wall]).filter(|time| (from..=to).contains(*time));
@@ -169,8 +190,12 @@ impl Series {
         due.extend(self.rules.iter().flat_map(|rule| rule.between(from, to)).take(MAX_OCCURRENCES));
         due.sort();
         due.dedup();
-        let is_ruled_out = |time| self.excluding_rules.iter().any(|rule| rule.between(time, time).next().is_some());
-        due.retain(|time| !self.excluded.contains(time) && !is_ruled_out(*time));
+        if let (Some(&first), Some(&last)) = (due.first(), due.last()) {
+            let ruled_out =
+                self.excluding_rules.iter().flat_map(|rule| rule.between(first, last).take(MAX_OCCURRENCES));
+            let ruled_out: BTreeSet<_> = ruled_out.collect();
+            due.retain(|time| !self.excluded.contains(time) && !ruled_out.contains(time));
+        }
         due
     }
 

@@ -1,154 +1,268 @@
-//! A Maildir++: where messages lie, what their names say, and a parsed copy of them all.
+//! A parsed copy of the mail folders. In a large mailbox, the texts stay on disk and an index knows their words.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::cmp::Ordering;
+use std::collections::{HashMap, HashSet};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::sync::{Arc, OnceLock};
 
 use anyhow::Result;
+use indicatif::{ProgressBar, ProgressStyle};
 use jiff::Timestamp;
 
-use crate::store::{disk, text};
-use crate::world::{Folder, Message};
+use super::folders::{FOLDERS, Flags, Folders, split_name};
+use super::lexicon::Lexicon;
+use crate::store::{cache, disk};
+use crate::world::{Body, Folder, Message, Stored};
 
-const FOLDERS: [Folder; 5] = [Folder::Inbox, Folder::Archive, Folder::Trash, Folder::Sent, Folder::Drafts];
-/// Windows allows no colon in a name, and mbsync uses a semicolon there.
-const INFO: &str = if cfg!(windows) { ";2," } else { ":2," };
-/// File systems keep coarse times, so a folder changed this recently may change again without showing it.
-const SETTLING: Duration = Duration::from_secs(2);
+/// How many messages may have their text in memory before all are indexed. A smaller mailbox has no index.
+pub const MAX_UNINDEXED: usize = 1000;
+/// How many files may differ from the index before a start saves it anew.
+const MAX_DRIFT: usize = 200;
 
-/// The letters at the end of a message's name, including those that mean nothing to us.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct Flags(BTreeSet<char>);
+/// A folder's `new` or `cur`.
+pub(super) struct Place {
+    pub folder: Folder,
+    pub path: Arc<Path>,
+    /// The path from the home, which is the same however the home was named.
+    pub name: PathBuf,
+    /// Its time at the last look, if it had settled by then.
+    pub seen: Option<u64>,
+}
 
-impl Flags {
-    pub fn of(path: &Path) -> Self {
-        Self(split_name(path).1.chars().collect())
+pub struct MailFile {
+    pub(super) place: usize,
+    folder: Arc<Path>,
+    pub(super) name: OsString,
+    /// Whether it has an iCalendar part, as invitations and their answers do.
+    pub has_calendar: bool,
+    text: OnceLock<String>,
+}
+
+impl MailFile {
+    pub(super) fn new(at: usize, place: &Place, name: OsString, has_calendar: bool) -> Self {
+        Self { place: at, folder: place.path.clone(), name, has_calendar, text: OnceLock::new() }
     }
 
-    pub fn with(mut self, flag: char, is_set: bool) -> Self {
-        if is_set {
-            self.0.insert(flag);
-        } else {
-            self.0.remove(&flag);
+    pub fn path(&self) -> PathBuf {
+        self.folder.join(&self.name)
+    }
+}
+
+impl Stored for MailFile {
+    /// Empty if another program has moved the file since this turn began.
+    fn text(&self) -> &str {
+        if self.text.get().is_none()
+            && let Ok((message, _)) = load(&self.path())
+        {
+            self.text.get_or_init(|| message.text.to_string());
         }
-        self
-    }
-
-    pub fn marked(self, unread: bool, flagged: bool) -> Self {
-        self.with('S', !unread).with('F', flagged)
-    }
-
-    fn name(&self, unique: &str) -> String {
-        format!("{unique}{INFO}{}", String::from_iter(&self.0))
+        self.text.get().map_or("", String::as_str)
     }
 }
 
-/// The unique part of a name, and its flags.
-fn split_name(path: &Path) -> (String, String) {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let (unique, flags) = [":2,", ";2,", "!2,"].iter().find_map(|info| name.rsplit_once(info)).unwrap_or((&name, ""));
-    (unique.to_owned(), flags.to_owned())
-}
+type Entry = (Arc<MailFile>, Message);
 
 pub struct Maildir {
-    root: PathBuf,
+    pub folders: Folders,
+    pub(super) places: Vec<Place>,
     /// Newest first.
-    messages: Vec<Message>,
+    pub(super) messages: Vec<Message>,
     /// The file of each of `messages`.
-    paths: Vec<PathBuf>,
+    pub(super) files: Vec<Arc<MailFile>>,
+    pub lexicon: Lexicon,
     /// Already reported.
-    unreadable: HashSet<PathBuf>,
-    /// When each folder last changed, if all had settled at the last look.
-    settled: Option<Vec<Option<SystemTime>>>,
+    pub(super) unreadable: HashSet<PathBuf>,
+    /// The id and the place in `messages` of each that has a calendar, found when first wanted.
+    with_calendar: OnceLock<HashMap<String, usize>>,
+    /// Where the index is saved, unless nothing may be written.
+    index: Option<PathBuf>,
 }
 
 impl Maildir {
-    pub fn new(root: PathBuf) -> Self {
-        Self { root, messages: Vec::new(), paths: Vec::new(), unreadable: HashSet::new(), settled: None }
+    pub fn open(folders: Folders, home: &Path, read_only: bool, warnings: &mut Vec<String>) -> Self {
+        let place = |folder, name| {
+            let path = folders.of(folder).join(name);
+            Place { folder, name: path.strip_prefix(home).unwrap_or(&path).to_owned(), path: path.into(), seen: None }
+        };
+        let index = home.join(cache::FOLDER).join("mail");
+        let mut mail = Self {
+            places: FOLDERS.iter().flat_map(|&folder| ["new", "cur"].map(|name| place(folder, name))).collect(),
+            folders,
+            messages: Vec::new(),
+            files: Vec::new(),
+            lexicon: Lexicon::default(),
+            unreadable: HashSet::new(),
+            with_calendar: OnceLock::new(),
+            index: (!read_only).then(|| index.clone()),
+        };
+        let is_indexed = mail.load_index(&index).is_some();
+        let times = |mail: &Self| Vec::from_iter(mail.places.iter().map(|place| place.seen));
+        let (saved, count) = (times(&mail), mail.lexicon.count);
+        let drift = mail.catch_up(true, warnings);
+        // With the same files under newer times, every start would list the folders for nothing.
+        let is_behind = drift == 0 && mail.unreadable.is_empty() && times(&mail) != saved;
+        if is_indexed && !read_only && mail.lexicon.count == count && (drift > MAX_DRIFT || is_behind) {
+            mail.index_all(warnings);
+        }
+        mail
     }
 
     pub fn messages(&self) -> &[Message] {
         &self.messages
     }
 
-    pub fn files(&self) -> impl Iterator<Item = (&Path, &Message)> {
-        self.paths.iter().map(PathBuf::as_path).zip(&self.messages)
+    pub fn files(&self) -> impl Iterator<Item = (&MailFile, &Message)> {
+        self.files.iter().map(Arc::as_ref).zip(&self.messages)
     }
 
-    fn folder(&self, folder: Folder) -> PathBuf {
-        match folder {
-            Folder::Inbox => self.root.clone(),
-            Folder::Sent => self.root.join(".Sent"),
-            Folder::Drafts => self.root.join(".Drafts"),
-            Folder::Archive => self.root.join(".Archive"),
-            Folder::Trash => self.root.join(".Trash"),
-        }
+    fn calendar_places(&self) -> &HashMap<String, usize> {
+        self.with_calendar.get_or_init(|| {
+            let places = (0..self.files.len()).filter(|&at| self.files[at].has_calendar);
+            places.map(|at| (self.messages[at].id.clone(), at)).collect()
+        })
     }
 
-    /// Where a message with this unique name goes when it arrives in a folder.
-    pub fn path(&self, folder: Folder, unique: &str, flags: &Flags) -> PathBuf {
-        match flags.0.is_empty() {
-            true if folder == Folder::Inbox => self.root.join("new").join(unique),
-            _ => self.folder(folder).join("cur").join(flags.name(unique)),
-        }
+    pub fn with_calendar(&self) -> impl Iterator<Item = (&MailFile, &Message)> {
+        self.calendar_places().values().map(|&at| (self.files[at].as_ref(), &self.messages[at]))
     }
 
-    /// A new name. A moved message needs one too: mbsync keeps a UID in the old one that is good for one folder only.
-    pub fn fresh_path(&self, folder: Folder, flags: &Flags) -> PathBuf {
-        self.path(folder, &format!("{}.R{}.attendant", Timestamp::now().as_second(), text::random_id()), flags)
+    /// The file of the message with this id, if that has a calendar.
+    pub fn calendar_file(&self, id: &str) -> Option<&MailFile> {
+        self.calendar_places().get(id).map(|&at| self.files[at].as_ref())
     }
 
-    /// Where the message at `path` goes when only its flags change.
-    pub fn reflagged_path(&self, path: &Path, folder: Folder, flags: &Flags) -> PathBuf {
-        self.folder(folder).join("cur").join(flags.name(&split_name(path).0))
-    }
-
-    /// A message's file never changes, so only new names are read.
     pub fn refresh(&mut self, warnings: &mut Vec<String>) {
-        let places =
-            FOLDERS.iter().flat_map(|&folder| ["new", "cur"].map(|name| (folder, self.folder(folder).join(name))));
-        let places: Vec<_> = places.collect();
-        let times: Vec<_> = places.iter().map(|(_, place)| modified(place)).collect();
-        if self.settled.as_ref() == Some(&times) {
-            return;
-        }
-        let is_settled = times.iter().flatten().all(|time| time.elapsed().is_ok_and(|age| age > SETTLING));
-        self.settled = is_settled.then_some(times);
+        self.catch_up(false, warnings);
+    }
 
-        let mut known: HashMap<_, _> = self.paths.drain(..).zip(self.messages.drain(..)).collect();
-        let mut files = Vec::new();
-        for (folder, place) in places {
-            let paths = disk::list(&place).unwrap_or_else(|error| {
-                warnings.extend(self.unreadable.insert(place.clone()).then(|| format!("{error:#}")));
-                Vec::new()
-            });
-            for path in paths {
-                if self.unreadable.contains(&path) {
-                    continue;
+    /// A message's file never changes, so only new names are read. Returns how many names came or went.
+    fn catch_up(&mut self, shows_progress: bool, warnings: &mut Vec<String>) -> usize {
+        let mut listed = self.list_changed_places(warnings);
+        if listed.iter().all(Option::is_none) {
+            return 0;
+        }
+        let has_left =
+            |file: &Arc<MailFile>| listed[file.place].as_mut().is_some_and(|names| !names.remove(&file.name));
+        let has_left: Vec<bool> = self.files.iter().map(has_left).collect();
+        let (mut one, mut other) = (has_left.iter(), has_left.iter());
+        let files = self.files.extract_if(.., |_| one.next() == Some(&true));
+        let messages = self.messages.extract_if(.., |_| other.next() == Some(&true));
+        // New flags give a file a new name, but keep its first part.
+        let mut left: HashMap<(Folder, String), Entry> = HashMap::new();
+        for (file, message) in files.zip(messages) {
+            left.insert((message.folder, split_name(Path::new(&file.name)).0), (file, message));
+        }
+        let names = listed
+            .into_iter()
+            .enumerate()
+            .flat_map(|(at, names)| names.into_iter().flatten().map(move |name| (at, name)));
+        let names: Vec<_> =
+            names.filter(|(at, name)| !self.unreadable.contains(&self.places[*at].path.join(name))).collect();
+        let drift = names.len() + has_left.iter().filter(|&&has_left| has_left).count();
+        if drift == 0 {
+            return 0;
+        }
+
+        let in_memory = self.messages.iter().filter(|message| message.text.key().is_none()).count();
+        let indexes = in_memory + names.len() >= MAX_UNINDEXED;
+        let progress = if indexes && shows_progress { progress_bar(names.len()) } else { ProgressBar::hidden() };
+        let mut arrived = Vec::with_capacity(names.len());
+        for (at, name) in progress.wrap_iter(names.into_iter()) {
+            let path = self.places[at].path.join(&name);
+            let known = left.remove(&(self.places[at].folder, split_name(&path).0));
+            match known.map_or_else(|| load(&path), |(file, message)| Ok((message, file.has_calendar))) {
+                Ok((message, has_calendar)) => {
+                    let file = Arc::new(MailFile::new(at, &self.places[at], name, has_calendar));
+                    arrived.push(self.entry(file, message, indexes));
                 }
-                match known.remove(&path).map_or_else(|| load(&path, folder), Ok) {
-                    Ok(message) => files.push((path, message)),
-                    // Another program moved it just now.
-                    Err(_) if !path.exists() => {}
-                    Err(error) => {
-                        warnings.push(format!("{}: skipped: {error:#}", path.display()));
-                        self.unreadable.insert(path);
-                    }
+                // Another program moved it just now.
+                Err(_) if !path.exists() => {}
+                Err(error) => {
+                    warnings.push(format!("{}: skipped: {error:#}", path.display()));
+                    self.unreadable.insert(path);
                 }
             }
         }
-        files.sort_by(|(path, one), (other_path, other)| (other.date, other_path).cmp(&(one.date, path)));
-        (self.paths, self.messages) = files.into_iter().unzip();
+        self.merge(arrived);
+        if indexes {
+            self.index_all(warnings);
+        }
+        progress.finish_and_clear();
+        drift
+    }
+
+    /// The names in each place, or `None` where nothing has changed.
+    fn list_changed_places(&mut self, warnings: &mut Vec<String>) -> Vec<Option<HashSet<OsString>>> {
+        let list = |place: &mut Place| {
+            let time = disk::settled_time(&place.path);
+            if time.is_some() && time == place.seen {
+                return None;
+            }
+            place.seen = time;
+            let names = disk::names(&place.path).unwrap_or_else(|error| {
+                warnings.extend(self.unreadable.insert(place.path.to_path_buf()).then(|| format!("{error:#}")));
+                place.seen = None;
+                Vec::new()
+            });
+            Some(HashSet::from_iter(names))
+        };
+        self.places.iter_mut().map(list).collect()
+    }
+
+    /// The message as its file's place and name have it.
+    fn entry(&mut self, file: Arc<MailFile>, mut message: Message, indexes: bool) -> Entry {
+        if let Some(key) = message.text.key().or_else(|| indexes.then(|| self.lexicon.add(&message))) {
+            message.text = Body::Indexed(key, file.clone());
+        }
+        let (folder, flags) = (self.places[file.place].folder, Flags::of(Path::new(&file.name)));
+        (file, Message { folder, unread: !flags.has('S'), flagged: flags.has('F'), ..message })
+    }
+
+    fn merge(&mut self, mut arrived: Vec<Entry>) {
+        self.with_calendar.take();
+        // Making room for a few is much quicker than sorting all.
+        if arrived.len() > 16 {
+            arrived.extend(self.files.drain(..).zip(self.messages.drain(..)));
+            arrived.sort_unstable_by(|one, other| newest_first((&one.0, &one.1), (&other.0, &other.1)));
+            (self.files, self.messages) = arrived.into_iter().unzip();
+            return;
+        }
+        for (file, message) in arrived {
+            let first = self.messages.partition_point(|other| other.date > message.date);
+            let ties = self.files().skip(first).take_while(|&other| newest_first(other, (&file, &message)).is_lt());
+            let at = first + ties.count();
+            self.files.insert(at, file);
+            self.messages.insert(at, message);
+        }
+    }
+
+    fn index_all(&mut self, warnings: &mut Vec<String>) {
+        for (file, message) in self.files.iter().zip(&mut self.messages) {
+            if message.text.key().is_none() {
+                message.text = Body::Indexed(self.lexicon.add(message), file.clone());
+            }
+        }
+        self.lexicon.settle(&self.messages);
+        if let Some(Err(error)) = self.index.as_ref().map(|path| self.save_index(path)) {
+            warnings.push(format!("the next start will be slow, since the index was not saved: {error:#}"));
+        }
     }
 }
 
-fn modified(path: &Path) -> Option<SystemTime> {
-    path.metadata().and_then(|metadata| metadata.modified()).ok()
+fn newest_first(one: (&MailFile, &Message), other: (&MailFile, &Message)) -> Ordering {
+    other.1.date.cmp(&one.1.date).then_with(|| other.0.path().cmp(&one.0.path()))
 }
 
-fn load(path: &Path, folder: Folder) -> Result<Message> {
-    let arrived = || modified(path).and_then(|time| Timestamp::try_from(time).ok()).unwrap_or_default();
-    let flags = Flags::of(path).0;
-    let message = super::read(&disk::read(path)?, arrived)?;
-    Ok(Message { folder, unread: !flags.contains(&'S'), flagged: flags.contains(&'F'), ..message })
+/// Drawn on standard error, if that is a terminal.
+fn progress_bar(messages: usize) -> ProgressBar {
+    let style = ProgressStyle::with_template("Indexing mail {wide_bar} {human_pos} of {human_len}, {eta} left");
+    ProgressBar::new(messages as u64).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+}
+
+/// The message, and whether it has a calendar.
+fn load(path: &Path) -> Result<(Message, bool)> {
+    let modified = || path.metadata().and_then(|metadata| metadata.modified()).ok();
+    let arrived = || modified().and_then(|time| Timestamp::try_from(time).ok()).unwrap_or_default();
+    super::read::read_noting_calendar(&disk::read(path)?, arrived)
 }

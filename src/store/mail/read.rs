@@ -11,6 +11,8 @@ use crate::world::{Address, Folder, Message};
 
 /// Wide enough that a paragraph stays one line, for the screen to wrap.
 const HTML_WIDTH: usize = 10_000;
+/// Laying out takes time by the square of the depth, so a page with more tags only has them stripped.
+const MAX_TAGS: usize = 8000;
 
 pub fn starts_with_header(bytes: &[u8]) -> bool {
     let name = bytes.iter().take(200).position(|&byte| byte == b':').map(|colon| bytes[..colon].trim_ascii_end());
@@ -30,6 +32,11 @@ fn parse(bytes: &[u8]) -> Result<mail_parser::Message<'_>> {
 
 /// As an unread message in the inbox. `arrived` stands in for a missing date.
 pub fn read(bytes: &[u8], arrived: impl FnOnce() -> Timestamp) -> Result<Message> {
+    read_noting_calendar(bytes, arrived).map(|(message, _)| message)
+}
+
+/// As `read`, and whether it has a calendar part.
+pub fn read_noting_calendar(bytes: &[u8], arrived: impl FnOnce() -> Timestamp) -> Result<(Message, bool)> {
     let mut bytes = text::normalise(bytes);
     if !bytes.ends_with(b"\n") {
         // The parser drops a last header that has no line end.
@@ -45,7 +52,7 @@ pub fn read(bytes: &[u8], arrived: impl FnOnce() -> Timestamp) -> Result<Message
     references.extend(ids(head.in_reply_to()).into_iter().next().filter(|parent| !references.contains(parent)));
     let dates = head.date().into_iter().chain(head.received().and_then(|hop| hop.date.as_ref()));
     let date = dates.filter(|date| date.is_valid()).find_map(|date| Timestamp::from_second(date.to_timestamp()).ok());
-    Ok(Message {
+    let message = Message {
         id: id.unwrap_or_else(|| format!("{}@attendant.invalid", text::fingerprint(&bytes))),
         folder: Folder::Inbox,
         from: sender(head),
@@ -55,11 +62,21 @@ pub fn read(bytes: &[u8], arrived: impl FnOnce() -> Timestamp) -> Result<Message
         references,
         subject: text::clean_line(head.subject().unwrap_or_default()),
         date: date.unwrap_or_else(arrived),
-        text: body(&mail, &bytes),
+        text: body(&mail, &bytes).into(),
         attachments: mail.attachments().filter_map(file_name).collect(),
         unread: true,
         flagged: false,
-    })
+    };
+    Ok((message, mail.parts.iter().any(is_calendar)))
+}
+
+fn is_calendar(part: &MessagePart) -> bool {
+    part.is_content_type("text", "calendar") || part.is_content_type("application", "ics")
+}
+
+pub fn calendar_part(bytes: &[u8]) -> Option<Vec<u8>> {
+    let bytes = text::normalise(bytes);
+    parse(&bytes).ok()?.parts.iter().find(|part| is_calendar(part)).map(|part| part.contents().to_vec())
 }
 
 /// The parts that `read` lists by name.
@@ -125,8 +142,9 @@ fn readable(part: &MessagePart, bytes: &[u8]) -> Option<String> {
 
 fn from_html(html: &str) -> String {
     let plain = html2text::config::with_decorator(TrivialDecorator::new()).raw_mode(true).allow_width_overflow();
-    let text = plain.string_from_read(html.as_bytes(), HTML_WIDTH);
-    let text = text.unwrap_or_else(|_| mail_parser::decoders::html::html_to_text(html)).replace('\u{a0}', " ");
+    let text =
+        (html.matches('<').count() <= MAX_TAGS).then(|| plain.string_from_read(html.as_bytes(), HTML_WIDTH).ok());
+    let text = text.flatten().unwrap_or_else(|| mail_parser::decoders::html::html_to_text(html)).replace('\u{a0}', " ");
     let mut lines: Vec<_> = text.lines().map(str::trim_end).collect();
     lines.dedup_by(|one, other| one.is_empty() && other.is_empty());
     lines.join("\n")

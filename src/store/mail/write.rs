@@ -4,7 +4,9 @@ use anyhow::Result;
 use jiff::tz::TimeZone;
 use mail_builder::MessageBuilder;
 use mail_builder::headers::address::Address as Mailbox;
+use mail_builder::headers::content_type::ContentType;
 use mail_builder::headers::raw::Raw;
+use mail_builder::mime::MimePart;
 
 use super::repair;
 use crate::store::text;
@@ -17,8 +19,15 @@ pub struct Attachment {
     pub bytes: Vec<u8>,
 }
 
+/// What goes with a message's text.
+pub enum Enclosure {
+    Files(Vec<Attachment>),
+    /// An iCalendar object, with its METHOD.
+    Calendar(&'static str, Vec<u8>),
+}
+
 /// The message with the line ends of a Maildir, dated by the clock of `zone`.
-pub fn write(message: &Message, attachments: Vec<Attachment>, zone: &TimeZone) -> Result<Vec<u8>> {
+pub fn write(message: &Message, enclosure: Enclosure, zone: &TimeZone) -> Result<Vec<u8>> {
     let date = message.date.to_zoned_datetime(zone.clone()).strftime("%a, %d %b %Y %H:%M:%S %z").to_string();
     let mut mail = MessageBuilder::new()
         .header("Date", Raw::new(date))
@@ -40,10 +49,18 @@ pub fn write(message: &Message, attachments: Vec<Attachment>, zone: &TimeZone) -
     } else {
         mail.subject(subject)
     };
-    mail = mail.text_body(text::clean(&message.text) + "\n");
-    for Attachment { name, kind, bytes } in attachments {
-        mail = mail.attachment(kind, name, bytes);
-    }
+    let body = text::clean(&message.text) + "\n";
+    mail = match enclosure {
+        Enclosure::Files(files) => {
+            files.into_iter().fold(mail.text_body(body), |mail, file| mail.attachment(file.kind, file.name, file.bytes))
+        }
+        // Mail programs offer their buttons only for a calendar that stands in for the text.
+        Enclosure::Calendar(method, calendar) => {
+            let kind = ContentType::new("text/calendar").attribute("method", method).attribute("charset", "utf-8");
+            let calendar = MimePart::new(kind, String::from_utf8_lossy(&calendar).into_owned());
+            mail.body(MimePart::new("multipart/alternative", vec![MimePart::new("text/plain", body), calendar]))
+        }
+    };
     Ok(mail.write_to_string()?.replace("\r\n", "\n").into_bytes())
 }
 

@@ -8,7 +8,7 @@ use jiff::civil::{Date, Time, Weekday};
 use jiff::{SignedDuration, ToSpan, ZonedDateTime};
 use serde::Deserialize;
 
-use super::mail::{self, Attachment, Flags, Maildir};
+use super::mail::{self, Attachment, Enclosure, Flags, Folders};
 use super::{CALENDAR, CONTACTS, MAIL, calendar, config, contacts, disk};
 use crate::world::{Address, Event, Folder, Frequency, Message, Person, Repeat};
 
@@ -115,7 +115,7 @@ impl Mock {
                 calendar::new_event(&event, repeat.as_ref())?,
             ));
         }
-        let maildir = Maildir::new(home.join(MAIL));
+        let maildir = Folders::under(&home.join(MAIL));
         for one in &self.message {
             let message = self.message(one, now)?;
             let attached = one.attachment.clone().map(|(name, text)| Attachment {
@@ -128,7 +128,10 @@ impl Mock {
                 &format!("{}.mock", one.id),
                 &Flags::default().marked(one.unread, one.flagged),
             );
-            files.push((path, mail::write(&message, attached.into_iter().collect(), now.time_zone())?));
+            files.push((
+                path,
+                mail::write(&message, Enclosure::Files(attached.into_iter().collect()), now.time_zone())?,
+            ));
         }
         Ok(files)
     }
@@ -180,7 +183,7 @@ impl Mock {
                 Some(time) => moment(&one.day, time, now)?.timestamp(),
                 None => now.timestamp().checked_sub(SignedDuration::from_mins(one.minutes_ago))?,
             },
-            text: one.body.trim().to_owned(),
+            text: one.body.trim().into(),
             attachments: Vec::new(),
             unread: one.unread,
             flagged: one.flagged,

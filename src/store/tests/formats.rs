@@ -99,7 +99,7 @@ fn escape_codes_are_stripped() {
     ]);
     let (message, event) = (&home.store.messages()[0], &home.events("2027-03-10", "2027-03-11")[0]);
     assert_eq!(
-        [&message.from.name, &message.subject, &message.text, &event.title, &home.store.people()[0].name],
+        [&message.from.name, &message.subject, &message.text.to_string(), &event.title, &home.store.people()[0].name],
         ["abcd"; 5]
     );
 }

@@ -2,7 +2,7 @@
 
 use super::*;
 
-fn draft() -> Message {
+pub fn draft() -> Message {
     Message {
         id: "new@example.com".into(),
         folder: Folder::Sent,
@@ -22,7 +22,7 @@ fn draft() -> Message {
 
 #[test]
 fn a_sent_message_reads_back_as_given() {
-    let long = Message { text: "word ".repeat(2000) + "end", subject: "long ".repeat(60) + "end", ..draft() };
+    let long = Message { text: ("word ".repeat(2000) + "end").into(), subject: "long ".repeat(60) + "end", ..draft() };
     for message in [draft(), long, Message { subject: "=?utf-8?Q?x?=".into(), ..draft() }] {
         let mut home = Home::with(&[]);
         home.apply(Change::Send(message.clone()));
@@ -49,13 +49,8 @@ fn text_adds_no_header() {
 #[test]
 fn a_forward_carries_the_attachments() {
     let mut home = Home::mock();
-    let Message { text, attachments, .. } = home.message("numbers@mock.example.com").clone();
-    home.apply(Change::Send(Message {
-        text: format!("FYI\n\n{text}"),
-        attachments,
-        references: Vec::new(),
-        ..draft()
-    }));
+    let Message { id: original, attachments, .. } = home.message("numbers@mock.example.com").clone();
+    home.apply(Change::Forward { message: Message { attachments, ..draft() }, original });
     let (_, sent) = home.files().into_iter().find(|(name, _)| name.contains(".attendant")).unwrap();
     let attached = crate::store::mail::attachments(&sent).unwrap().remove(0);
     assert_eq!((&attached.name[..], &attached.kind[..]), ("budget.csv", "text/csv"));

@@ -1,12 +1,20 @@
 //! Tests of the store through its traits, on real files in a scratch home.
 
+#[cfg(unix)]
+mod crashes;
 mod events;
 mod formats;
+mod fuzz;
 mod home;
+mod index;
+mod invitations;
 mod journal;
+mod locations;
 mod messages;
 mod people;
 mod recurrence;
+#[cfg(unix)]
+mod sending;
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -17,6 +25,8 @@ use jiff::civil::DateTime;
 use tempfile::TempDir;
 
 use super::Store;
+use crate::execute::{State, execute};
+use crate::language::program;
 use crate::world::{Address, Change, Event, Folder, Ledger, Message, World};
 
 const ZONE: &str = "America/New_York";
@@ -57,9 +67,26 @@ fn file(id: &str, folder: Folder) -> Change {
     Change::File { id: id.into(), folder, unread: false, flagged: false }
 }
 
+/// The files at or under a path.
+fn walk(path: &Path) -> Vec<PathBuf> {
+    match fs::read_dir(path) {
+        Ok(entries) => entries.flat_map(|entry| walk(&entry.unwrap().path())).collect(),
+        Err(_) => Vec::from_iter(path.exists().then(|| path.to_owned())),
+    }
+}
+
+#[track_caller]
+fn assert_has(text: &str, parts: &[&str]) {
+    for part in parts {
+        let (part, wanted) = part.strip_prefix('!').map_or((*part, true), |part| (part, false));
+        assert_eq!(text.contains(part), wanted, "{part:?} in:\n{text}");
+    }
+}
+
 struct Home {
     folder: TempDir,
     store: Store,
+    state: State,
 }
 
 impl Home {
@@ -71,12 +98,12 @@ impl Home {
             fs::create_dir_all(path.parent().unwrap()).unwrap();
             fs::write(path, content).unwrap();
         }
-        Self { store: Store::open(folder.path(), &now()).unwrap(), folder }
+        Self { store: Store::open(folder.path(), &now()).unwrap(), folder, state: State::default() }
     }
 
     fn mock() -> Self {
         let folder = TempDir::new().unwrap();
-        Self { store: Store::open(folder.path(), &now()).unwrap(), folder }
+        Self { store: Store::open(folder.path(), &now()).unwrap(), folder, state: State::default() }
     }
 
     fn restart(&mut self) {
@@ -95,6 +122,12 @@ impl Home {
         self.store.apply(&[change], "a change").unwrap();
     }
 
+    /// The executor's reply to a program.
+    fn say(&mut self, text: &str) -> String {
+        self.store.refresh();
+        execute(&program(text).unwrap(), &mut self.state, &mut self.store, &now(), &Default::default()).reply
+    }
+
     fn import(&mut self, bytes: impl AsRef<[u8]>) -> String {
         let file = tempfile::NamedTempFile::new().unwrap();
         fs::write(&file, bytes).unwrap();
@@ -103,12 +136,6 @@ impl Home {
 
     /// Every file of mail, calendar and contacts, by its name in the home.
     fn files(&self) -> BTreeMap<String, Vec<u8>> {
-        fn walk(path: &Path) -> Vec<PathBuf> {
-            match fs::read_dir(path) {
-                Ok(entries) => entries.flat_map(|entry| walk(&entry.unwrap().path())).collect(),
-                Err(_) => Vec::from_iter(path.exists().then(|| path.to_owned())),
-            }
-        }
         let paths = ["mail", "calendar", "contacts"].into_iter().flat_map(|folder| walk(&self.path(folder)));
         let name = |path: &Path| path.strip_prefix(&self.folder).unwrap().display().to_string();
         paths.map(|path| (name(&path), fs::read(&path).unwrap())).collect()

@@ -97,7 +97,7 @@ impl<'a> Scene<'a> {
             references: Vec::new(),
             subject: self.known("Subject", random),
             date: self.now.timestamp() - SignedDuration::from_hours(random.i64(1..13).pow(2)),
-            text: self.known("Topic", random),
+            text: self.known("Topic", random).into(),
             attachments: random.bool().then(|| "notes.pdf".to_owned()).into_iter().collect(),
             unread: random.bool(),
             flagged: random.u8(..4) == 0,

@@ -1,5 +1,7 @@
 //! What each key does. Knows nothing of the terminal or of threads.
 
+use std::time::Duration;
+
 use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
 use jiff::ToSpan;
 use ratatui::Frame;
@@ -51,6 +53,15 @@ pub struct App {
 }
 
 impl Screen for App {
+    /// A send can fail while nobody types.
+    fn patience(&self) -> Duration {
+        self.assistant.world().send_delay().map_or(Duration::MAX, |_| Duration::from_secs(1))
+    }
+
+    fn idle(&mut self) {
+        self.show_warnings();
+    }
+
     fn draw(&mut self, frame: &mut Frame) {
         super::draw::draw(frame, &mut self.view);
     }
@@ -254,12 +265,16 @@ impl App {
         (self.view.preview, self.view.first_step, self.stale) = (None, 0, self.edit);
     }
 
+    fn show_warnings(&mut self) {
+        for warning in self.assistant.take_warnings() {
+            self.view.chat.push(Entry::Warning(warning));
+        }
+    }
+
     /// Copies into the view what a turn may have changed.
     fn look_around(&mut self) {
-        let (view, assistant) = (&mut self.view, &mut self.assistant);
-        for warning in assistant.take_warnings() {
-            view.chat.push(Entry::Warning(warning));
-        }
+        self.show_warnings();
+        let (view, assistant) = (&mut self.view, &self.assistant);
         view.now = assistant.now();
         view.history = assistant.history();
         view.agenda = assistant.world().events(&view.now, &view.now.saturating_add(AGENDA_DAYS.days()));

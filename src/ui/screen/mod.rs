@@ -21,7 +21,8 @@ mod worker;
 
 use std::io::{self, IsTerminal};
 use std::process::ExitCode;
-use std::sync::mpsc;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use crossterm::event::Event;
@@ -64,6 +65,13 @@ trait Screen {
     }
 
     fn show(&mut self, _: Preview) {}
+
+    /// How long the loop may sleep before it calls `idle`.
+    fn patience(&self) -> Duration {
+        Duration::MAX
+    }
+
+    fn idle(&mut self) {}
 }
 
 pub fn is_available() -> bool {
@@ -94,7 +102,14 @@ fn run(model: Model, mut screen: impl Screen) -> Result<ExitCode> {
     loop {
         session.terminal.draw(|frame| screen.draw(frame)).context("can't draw on the terminal")?;
         // Whatever has piled up is handled before the next frame, so that fast typing costs one draw and one parse.
-        for wake in std::iter::once(wakes.recv()?).chain(wakes.try_iter()) {
+        let first = match wakes.recv_timeout(screen.patience()) {
+            Err(RecvTimeoutError::Timeout) => {
+                screen.idle();
+                continue;
+            }
+            wake => wake?,
+        };
+        for wake in std::iter::once(first).chain(wakes.try_iter()) {
             match wake {
                 Wake::Terminal(Ok(event)) if event.is_key_release() => {}
                 Wake::Terminal(event) => screen.handle(event.context("can't read from the terminal")?),

@@ -1,0 +1,90 @@
+//! Checks a home and all that its settings name, and changes none of it.
+
+use std::path::Path;
+
+use anyhow::Result;
+use jiff::ZonedDateTime;
+
+use super::locations::is_maildir;
+use super::mail::FOLDERS;
+use super::{Store, config, disk, init, text};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Verdict {
+    Ok,
+    Warning,
+    Error,
+}
+
+/// Unless `read_only`, tries each folder with a temporary file.
+pub fn doctor(home: &Path, now: &ZonedDateTime, read_only: bool) -> Vec<(Verdict, String)> {
+    let file = home.join(config::FILE);
+    if !file.exists() {
+        return vec![(Verdict::Error, format!("there is no {}; `attendant init` writes one", file.display()))];
+    }
+    let mut findings = match Store::open_read_only(home, now) {
+        Ok(mut store) => {
+            let warnings = store.take_warnings().into_iter().map(|warning| (Verdict::Warning, warning));
+            store.findings(!read_only).into_iter().chain(warnings).collect()
+        }
+        Err(error) => vec![(Verdict::Error, format!("{error:#}"))],
+    };
+    findings.iter_mut().for_each(|(_, line)| *line = text::clean_line(line));
+    findings
+}
+
+/// A folder that is missing will be made in the nearest one that is there.
+fn try_writing(folder: &Path) -> Result<()> {
+    let nearest = folder.ancestors().find(|path| path.exists()).unwrap_or(folder);
+    let mut file = tempfile::NamedTempFile::new_in(nearest).map_err(|error| std::io::Error::from(error.kind()))?;
+    Ok(std::io::Write::write_all(file.as_file_mut(), b"\n")?)
+}
+
+impl Store {
+    fn findings(&self, writes: bool) -> Vec<(Verdict, String)> {
+        let tried = |folder: &Path, line: String| match writes.then(|| try_writing(folder)) {
+            Some(Err(error)) => (Verdict::Error, format!("{line}, but can't write there: {error:#}")),
+            _ => (Verdict::Ok, line),
+        };
+        let mut findings = vec![tried(&self.home, format!("home: {}, for {}", self.home.display(), self.user.email))];
+        for folder in FOLDERS {
+            let (name, path) = (format!("{folder:?}").to_lowercase(), self.mail.folders.of(folder));
+            let count = self.mail.messages().iter().filter(|message| message.folder == folder).count();
+            findings.push(match is_maildir(path) {
+                true => tried(&path.join("cur"), format!("{name}: {count} in {}", path.display())),
+                false if path.starts_with(&self.home) => tried(path, format!("{name}: 0 in {}", path.display())),
+                false => {
+                    let advice = format!("if yours has another name, set `{name}` in [mail]");
+                    (Verdict::Warning, format!("{name}: {} will be made when needed; {advice}", path.display()))
+                }
+            });
+        }
+        let events: Vec<_> = self.calendar.shelf.items().map(|(path, _)| path).collect();
+        let cards: Vec<_> = self.contacts.items().map(|(path, _)| path).collect();
+        for (name, folders, items) in
+            [("calendar", &self.calendar.shelf.folders, events), ("contacts", &self.contacts.folders, cards)]
+        {
+            for (at, folder) in folders.iter().enumerate() {
+                let count = items.iter().filter(|path| path.starts_with(folder)).count();
+                let first = if at == 0 && folders.len() > 1 { ", where new ones go" } else { "" };
+                findings.push(tried(folder, format!("{name}: {count} in {}{first}", folder.display())));
+            }
+            if let Some(collection) = init::collections(&folders[0]).first() {
+                let advice = format!("name one first in [{name}], such as {}", collection.display());
+                findings
+                    .push((Verdict::Warning, format!("{name}: new ones would lie outside every collection; {advice}")));
+            }
+        }
+        findings.push(match self.outbox.as_ref().map(|outbox| outbox.sending.check()) {
+            None => (Verdict::Ok, "sending: off; messages are only filed in the sent folder".into()),
+            Some(Ok(route)) => (Verdict::Ok, format!("sending: {route}")),
+            Some(Err(error)) => (Verdict::Error, format!("sending: {error:#}")),
+        });
+        let queued = disk::list(&self.home.join(super::sending::FOLDER)).unwrap_or_default();
+        let waiting = queued.iter().filter(|path| path.extension().is_some_and(|ending| ending == "waiting")).count();
+        if waiting > 0 {
+            findings.push((Verdict::Warning, format!("outbox: {waiting} waiting, for the next chat that can send")));
+        }
+        findings
+    }
+}

@@ -1,0 +1,105 @@
+//! Runs the commands that the settings name. No shell is involved, and nothing from a message becomes an argument.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read, Seek};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use serde::Deserialize;
+
+use super::Failure;
+use crate::store::{locations, text};
+
+const PATIENCE: Duration = Duration::from_secs(120);
+/// How much of a command's complaint is passed on.
+const MAX_COMPLAINT: u64 = 500;
+
+/// A program and its arguments.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(untagged, expecting = "a command must be text in quotes, or a list of them")]
+pub enum Line {
+    /// Cut at white space.
+    Text(String),
+    Words(Vec<String>),
+}
+
+impl Line {
+    /// The program, with `~/` spelled out there and in the arguments.
+    fn command(&self) -> Result<Command> {
+        let words: Vec<&str> = match self {
+            Self::Text(text) => text.split_whitespace().collect(),
+            Self::Words(words) => words.iter().map(String::as_str).collect(),
+        };
+        let mut words = words.into_iter().map(|word| locations::resolve(word, Path::new("")));
+        let mut command = Command::new(words.next().context("the command is empty")??);
+        command.args(words.collect::<Result<Vec<_>>>()?);
+        Ok(command)
+    }
+
+    pub fn find(&self) -> Result<PathBuf> {
+        let program = PathBuf::from(self.command()?.get_program());
+        let folders = match program.components().count() {
+            1 => std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect(),
+            _ => vec![PathBuf::new()],
+        };
+        let found = folders.into_iter().map(|folder| folder.join(&program)).find(|path| is_program(path));
+        found.with_context(|| format!("there is no program {}", program.display()))
+    }
+
+    /// The command reads the recipients from the headers. Its input is the file itself rather than a pipe, which our
+    /// death would cut short into a message that looks whole.
+    pub(super) fn sendmail(&self, file: &Path) -> Result<(), Failure> {
+        let input = File::open(file).map_err(|error| Failure::Refused(error.into()))?;
+        run(self.command().map_err(Failure::Refused)?.args(["-i", "-t"]).stdin(input).stdout(Stdio::null())).map(drop)
+    }
+
+    /// The first line that the command prints.
+    pub fn password(&self) -> Result<String> {
+        let child = run(self.command()?.stdin(Stdio::null()).stdout(Stdio::piped()));
+        let output = child.map_err(|(Failure::Refused(error) | Failure::Unsure(error))| error)?.stdout;
+        let password = output.and_then(|output| BufReader::new(output).lines().next()?.ok()).unwrap_or_default();
+        ensure!(!password.is_empty(), "it printed nothing");
+        Ok(password)
+    }
+}
+
+fn is_program(path: &Path) -> bool {
+    #[cfg(unix)]
+    let runs = |found: &std::fs::Metadata| std::os::unix::fs::MetadataExt::mode(found) & 0o111 != 0;
+    #[cfg(not(unix))]
+    let runs = |_: &std::fs::Metadata| true;
+    path.metadata().is_ok_and(|found| found.is_file() && runs(&found))
+}
+
+/// Returns the child once it has succeeded.
+fn run(command: &mut Command) -> Result<Child, Failure> {
+    let program = command.get_program().display().to_string();
+    let mut start = || -> std::io::Result<_> {
+        let complaints = tempfile::tempfile()?;
+        Ok((command.stderr(complaints.try_clone()?).spawn()?, complaints))
+    };
+    let (mut child, mut complaints) =
+        start().map_err(|error| Failure::Refused(anyhow!("can't run {program}: {error}")))?;
+    let began = Instant::now();
+    let status = loop {
+        match child.try_wait() {
+            Ok(Some(status)) => break status,
+            Ok(None) if began.elapsed() < PATIENCE => std::thread::sleep(Duration::from_millis(5)),
+            _ => {
+                _ = child.kill().and_then(|()| child.wait());
+                return Err(Failure::Unsure(anyhow!("{program} did not finish in {} seconds", PATIENCE.as_secs())));
+            }
+        }
+    };
+    if status.success() {
+        return Ok(child);
+    }
+    let mut said = Vec::new();
+    _ = complaints.rewind().and_then(|()| complaints.take(MAX_COMPLAINT).read_to_end(&mut said));
+    let said = text::clean_line(&String::from_utf8_lossy(&said));
+    let error = anyhow!("{program} ended with {status}{}{said}", if said.is_empty() { "" } else { ": " });
+    // One that was killed may have got anywhere.
+    Err(if status.code().is_some() { Failure::Refused(error) } else { Failure::Unsure(error) })
+}

@@ -1,0 +1,103 @@
+//! A home large enough for an index answers as one without.
+
+use super::*;
+
+const COUNT: usize = 1010;
+const SEARCHES: [&str; 7] = [
+    "(show (mail (about \"trombones\")))",
+    "(show (mail (about \"hair cut\")))",
+    "(show (mail (about \"invoise\")))",
+    "(show (mail (about \"cafe number 700\")))",
+    "(show (mail (about \"zebra\")))",
+    "(read (mail (subject \"haircut\")))",
+    "(show (mail flagged))",
+];
+
+fn letter(number: usize) -> String {
+    let subject = ["Haircut", "Invoice due", "Re: hello", "News"].get(number % 300).unwrap_or(&"Other");
+    let text = if number.is_multiple_of(350) { "Café TROMBONE." } else { "Nothing" };
+    let date = format!("9 Mar 2027 {:02}:{:02} +0000", number / 60, number % 60);
+    format!(
+        "From: Dan <dan@example.com>\nMessage-ID: <{number}>\nSubject: {subject}\nDate: {date}\n\n{text} number {number}\n"
+    )
+}
+
+fn large() -> Home {
+    let letters = (0..COUNT).map(|number| (format!("mail/cur/{number}:2,S"), letter(number)));
+    let events = (0..250).map(|number| {
+        let rule = if number == 0 { "|RRULE:FREQ=YEARLY" } else { "" };
+        let file = calendar(&[&format!("SUMMARY:Day {number}|DTSTART:{}0310{rule}", 1900 + number)]);
+        (format!("calendar/{number}.ics"), file.replace("UID:it", &format!("UID:{number}")))
+    });
+    let files: Vec<_> = letters.chain(events).collect();
+    Home::with(&Vec::from_iter(files.iter().map(|(name, content)| (name.as_str(), content.as_str()))))
+}
+
+/// Compares the store's answers with those from the same files read plainly.
+#[track_caller]
+fn check(home: &mut Home) {
+    home.store.refresh();
+    let read = |(file, message): (&crate::store::mail::MailFile, &Message)| {
+        let plain = crate::store::mail::read(&fs::read(file.path()).unwrap(), jiff::Timestamp::now).unwrap();
+        Message { folder: message.folder, unread: message.unread, flagged: message.flagged, ..plain }
+    };
+    let messages: Vec<_> = home.store.mail.files().map(read).collect();
+    assert_eq!(messages.len(), walk(&home.path("mail")).len());
+    let mut plain = crate::world::MemoryWorld::new(home.store.user().clone(), Vec::new(), Vec::new(), messages);
+    for search in SEARCHES {
+        let wanted = execute(&program(search).unwrap(), &mut State::default(), &mut plain, &now(), &Default::default());
+        assert_eq!(home.say(search), wanted.reply);
+    }
+    assert_eq!(home.march(), ["10-11 Day 0", "10-11 Day 127"]);
+    assert_eq!(home.store.take_warnings(), [""; 0]);
+}
+
+#[test]
+fn the_index_follows_changes_and_is_rebuilt_when_damaged() {
+    let mut home = large();
+    assert!(home.store.messages().iter().all(|message| message.text.key().is_some()));
+    assert_has(&home.say(SEARCHES[0]), &["You have 3 messages"]);
+    #[cfg(unix)]
+    for (name, mode) in [("index", 0o700), ("index/mail", 0o600), ("index/calendar", 0o600)] {
+        assert_eq!(std::os::unix::fs::MetadataExt::mode(&home.path(name).metadata().unwrap()) & 0o777, mode);
+    }
+    home.restart();
+    check(&mut home);
+
+    fs::rename(home.path("mail/cur/350:2,S"), home.path("mail/cur/350:2,FS")).unwrap();
+    fs::remove_file(home.path("mail/cur/700:2,S")).unwrap();
+    fs::write(home.path("mail/cur/late:2,"), letter(1050)).unwrap();
+    home.apply(file("0", Folder::Archive));
+    assert_eq!(home.import(letter(5)), "0 messages added, 1 already there");
+    check(&mut home);
+
+    // Enough changes for the next start to save the index anew.
+    let saved = fs::read(home.path("index/mail")).unwrap();
+    for number in 400..520 {
+        fs::rename(home.path(&format!("mail/cur/{number}:2,S")), home.path(&format!("mail/cur/{number}:2,RS")))
+            .unwrap();
+    }
+    home.restart();
+    assert_ne!(fs::read(home.path("index/mail")).unwrap(), saved);
+    home.restart();
+    check(&mut home);
+
+    for name in ["index/mail", "index/calendar"] {
+        let mut bytes = fs::read(home.path(name)).unwrap();
+        let middle = bytes.len() / 2;
+        bytes[middle] ^= 1;
+        fs::write(home.path(name), bytes).unwrap();
+    }
+    home.restart();
+    check(&mut home);
+
+    fs::remove_dir_all(home.path("index")).unwrap();
+    home.store = Store::open_read_only(home.folder.path(), &now()).unwrap();
+    check(&mut home);
+    assert!(!home.path("index").exists());
+}
+
+#[test]
+fn a_small_home_has_no_index() {
+    assert!(!Home::mock().path("index").exists());
+}
