@@ -27,7 +27,7 @@ import urllib.request
 import warnings
 from pathlib import Path
 
-PACKAGES = "isync dovecot-imapd vdirsyncer radicale khal python3-aiosmtpd msmtp openssl".split()
+PACKAGES = ["isync", "dovecot-imapd", "vdirsyncer", "radicale", "khal", "python3-aiosmtpd", "msmtp", "openssl"]
 HOST, USER, PASSWORD = "127.0.0.1", "sam@example.com", "open sesame"
 TURNS = itertools.count()
 EVENT = """BEGIN:VCALENDAR
@@ -52,7 +52,9 @@ def check(what, found, wanted=True):
 
 
 def run(*command, stdin="", status=0):
-    done = subprocess.run(list(map(str, command)), input=stdin, text=True, capture_output=True, timeout=120)
+    done = subprocess.run(
+        list(map(str, command)), input=stdin, text=True, capture_output=True, timeout=120, check=False
+    )
     if done.returncode != status:
         sys.exit(f"FAILED {command} ended with {done.returncode}:\n{done.stdout}{done.stderr}")
     return done
@@ -143,13 +145,17 @@ service imap-login {{\n chroot =\n inet_listener imap {{\n port = {self.port}\n 
             self.client.create(folder)
         self.root.mkdir()
         place = f"Path {self.root}/\nInbox {self.root}/INBOX" if layout == "Verbatim" else f"Inbox {self.root}"
-        far = f"IMAPStore far\nHost {HOST}\nPort {self.port}\nUser {account}\nPass secret\nSSLType None\nAuthMechs LOGIN"
+        far = (
+            f"IMAPStore far\nHost {HOST}\nPort {self.port}\nUser {account}\nPass secret\nSSLType None\nAuthMechs LOGIN"
+        )
         channel = "Channel all\nFar :far:\nNear :near:\nPatterns *\nCreate Both\nExpunge Both\nSyncState *"
         write("mbsyncrc", f"{far}\n\nMaildirStore near\n{place}\nSubFolders {layout}\n\n{channel}\n")
 
     def deliver(self, subject, flags="", kind="text/plain", text="Hello\n"):
         head = f"From: Dan <dan@example.org>\nTo: {USER}\nSubject: {subject}\nMessage-ID: <{subject}@example.org>\n"
-        self.client.append("INBOX", flags, None, f"{head}Date: 9 Mar 2027 09:15 -0500\nContent-Type: {kind}\n\n{text}".encode())
+        self.client.append(
+            "INBOX", flags, None, f"{head}Date: 9 Mar 2027 09:15 -0500\nContent-Type: {kind}\n\n{text}".encode()
+        )
 
     def sync(self):
         check("mbsync has no complaint about UIDs", "UID" in run("mbsync", "-q", "-c", "mbsyncrc", "-a").stderr, False)
@@ -172,7 +178,11 @@ def try_mail(imap, account, layout):
         imap.deliver(subject, flags)
     imap.sync()
     attendant("init", "--force", "--email", USER, "--mail", imap.root)
-    check(f"{layout}: doctor finds nothing wrong", {line.split()[0] for line in attendant("doctor").stdout.splitlines()}, {"ok"})
+    check(
+        f"{layout}: doctor finds nothing wrong",
+        {line.split()[0] for line in attendant("doctor").stdout.splitlines()},
+        {"ok"},
+    )
     say(
         '(archive (mail (subject "apples")))',
         '(delete (mail (subject "bread")))',
@@ -182,12 +192,20 @@ def try_mail(imap, account, layout):
         '(compose (to "dan@example.org") (subject "eggs") (body "Six, please."))',
         "(confirm)",
     )
-    wanted = ["Archive apples Answered Seen", "INBOX cheese Flagged", "INBOX dates Seen", "Sent eggs Seen", "Trash bread"]
+    wanted = [
+        "Archive apples Answered Seen",
+        "INBOX cheese Flagged",
+        "INBOX dates Seen",
+        "Sent eggs Seen",
+        "Trash bread",
+    ]
     for _ in range(2):
         imap.sync()
         check(f"{layout}: the server has each message once, where we put it", imap.contents(), wanted)
 
-    with subprocess.Popen([*ATTENDANT, "run", "--json"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as chat:
+    with subprocess.Popen(
+        [*ATTENDANT, "run", "--json"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as chat:
 
         def ask(program):
             print(turns(program), end="", file=chat.stdin, flush=True)
@@ -215,12 +233,22 @@ def try_calendar(stack, imap):
         dav("MKCALENDAR", name)
     kind = '<resourcetype><collection/><addressbook xmlns="urn:ietf:params:xml:ns:carddav"/></resourcetype>'
     dav("MKCOL", "people/", f'<mkcol xmlns="DAV:"><set><prop>{kind}</prop></set></mkcol>')
-    dav("PUT", "people/dan.vcf", "BEGIN:VCARD\nVERSION:3.0\nUID:dan\nFN:Dan\nN:;Dan;;;\nEMAIL:dan@example.org\nX-OWN:kept\nEND:VCARD\n")
-    dav("PUT", "work/choir.ics", EVENT.format(method="", uid="choir", title="Choir", day="20270311", more="RRULE:FREQ=WEEKLY\nX-OWN:kept"))
+    dav(
+        "PUT",
+        "people/dan.vcf",
+        "BEGIN:VCARD\nVERSION:3.0\nUID:dan\nFN:Dan\nN:;Dan;;;\nEMAIL:dan@example.org\nX-OWN:kept\nEND:VCARD\n",
+    )
+    dav(
+        "PUT",
+        "work/choir.ics",
+        EVENT.format(method="", uid="choir", title="Choir", day="20270311", more="RRULE:FREQ=WEEKLY\nX-OWN:kept"),
+    )
     config = f'[general]\nstatus_path = "{Path("status").absolute()}"\n'
     for name, kind, ending in [("calendars", "caldav", "ics"), ("contacts", "carddav", "vcf")]:
         config += f'[pair {name}]\na = "{name}_near"\nb = "{name}_far"\ncollections = ["from b"]\n'
-        config += f'[storage {name}_near]\ntype = "filesystem"\npath = "{Path(name).absolute()}"\nfileext = ".{ending}"\n'
+        config += (
+            f'[storage {name}_near]\ntype = "filesystem"\npath = "{Path(name).absolute()}"\nfileext = ".{ending}"\n'
+        )
         config += f'[storage {name}_far]\ntype = "{kind}"\nurl = "{url}"\nusername = "sam"\npassword = "x"\n'
     vdirsyncer = ["vdirsyncer", "-c", write("vdirsyncer.conf", config)]
     run(*vdirsyncer, "discover", stdin="y\n" * 9)
@@ -230,7 +258,9 @@ def try_calendar(stack, imap):
     imap.deliver("orchard", kind="text/calendar; method=REQUEST", text=invitation)
     imap.sync()
 
-    attendant("init", "--force", "--email", USER, "--mail", imap.root, "--calendar", "calendars", "--contacts", "contacts")
+    attendant(
+        "init", "--force", "--email", USER, "--mail", imap.root, "--calendar", "calendars", "--contacts", "contacts"
+    )
     requests = [
         '(create (title "Tea; with, cake é") (with "Dan") (on friday) (at (pm 4)) (every week) (ending 3))',
         '(change (event (title "choir") (on (date 18))) (at (pm 6)))',
@@ -250,10 +280,19 @@ def try_calendar(stack, imap):
     config = f"[calendars]\n[[all]]\npath = {Path('calendars').absolute()}/*\ntype = discover\n[sqlite]\npath = {Path('khal.db').absolute()}\n"
     config += "[locale]\nlocal_timezone = America/New_York\ndefault_timezone = America/New_York\ntimeformat = %H:%M\n"
     config += "dateformat = %Y-%m-%d\nlongdateformat = %Y-%m-%d\ndatetimeformat = %Y-%m-%dT%H:%M\nlongdatetimeformat = %Y-%m-%dT%H:%M\n"
-    khal = run("khal", "-c", write("khal.conf", config), "list", "-df", "", "-f", "{start} {title}", "2027-03-10", "2027-03-31")
-    ours = map(json.loads, attendant("list", "events", "--from", "2027-03-10", "--to", "2027-03-31", "--json").stdout.splitlines())
+    khal = run(
+        "khal", "-c", write("khal.conf", config), "list", "-df", "", "-f", "{start} {title}", "2027-03-10", "2027-03-31"
+    )
+    ours = map(
+        json.loads,
+        attendant("list", "events", "--from", "2027-03-10", "--to", "2027-03-31", "--json").stdout.splitlines(),
+    )
     ours = [f"{event['start']} {event['title']}" for event in ours]
-    check("khal reads the same six events, across a change of the clocks", (khal.stdout.splitlines(), len(ours)), (ours, 6))
+    check(
+        "khal reads the same six events, across a change of the clocks",
+        (khal.stdout.splitlines(), len(ours)),
+        (ours, 6),
+    )
 
 
 def try_sending(stack):
@@ -265,7 +304,20 @@ def try_sending(stack):
     key = ["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes"]
     run(*key, "-subj", "/CN=authority", "-keyout", "ca.key", "-out", "ca.pem")
     leaf = ["-addext", f"subjectAltName=IP:{HOST}", "-addext", "basicConstraints=CA:FALSE"]
-    run(*key, *leaf, "-subj", f"/CN={HOST}", "-CA", "ca.pem", "-CAkey", "ca.key", "-keyout", "key.pem", "-out", "cert.pem")
+    run(
+        *key,
+        *leaf,
+        "-subj",
+        f"/CN={HOST}",
+        "-CA",
+        "ca.pem",
+        "-CAkey",
+        "ca.key",
+        "-keyout",
+        "key.pem",
+        "-out",
+        "cert.pem",
+    )
     tls, received = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH), []
     tls.load_cert_chain("cert.pem", "key.pem")
 
@@ -287,7 +339,13 @@ def try_sending(stack):
     for name, options in [("implicit", {"ssl_context": tls}), ("starttls", {"tls_context": tls}), ("plain", {})]:
         ports[name] = free_port()
         server = Controller(
-            Handler(), HOST, ports[name], server_hostname="localhost", authenticator=authenticator, auth_require_tls=False, **options
+            Handler(),
+            HOST,
+            ports[name],
+            server_hostname="localhost",
+            authenticator=authenticator,
+            auth_require_tls=False,
+            **options,
         )
         server.start()
         stack.callback(server.stop)
@@ -305,12 +363,20 @@ def try_sending(stack):
 
     msmtp = f"account default\nhost {HOST}\nport {ports['starttls']}\nfrom {USER}\ntls on\ntls_trust_file ca.pem\n"
     msmtp = write("msmtprc", f"{msmtp}auth plain\nuser {USER}\npassword {PASSWORD}\n")
-    for name, table in [("TLS", smtp("implicit")), ("STARTTLS", smtp("starttls")), ("msmtp", f'command = "msmtp -C {msmtp}"')]:
+    for name, table in [
+        ("TLS", smtp("implicit")),
+        ("STARTTLS", smtp("starttls")),
+        ("msmtp", f'command = "msmtp -C {msmtp}"'),
+    ]:
         configure(table)
         attendant("doctor")
         say(*letter())
         found = [(login, to, message.get_payload(decode=True).decode().split()) for login, to, message in received]
-        check(f"{name}: the message arrives once", found, [(True, ["dan@example.org", "kim@example.org"], ["Naïve", ".", "end"])])
+        check(
+            f"{name}: the message arrives once",
+            found,
+            [(True, ["dan@example.org", "kim@example.org"], ["Naïve", ".", "end"])],
+        )
 
     configure(smtp("starttls"))
     with subprocess.Popen([*ATTENDANT, "run"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as chat:
@@ -323,7 +389,9 @@ def try_sending(stack):
 
     configure(smtp("starttls"))
     say('(create (title "Tea") (with "dan@example.org") (on friday))', "(confirm)", "(invite that)", "(confirm)")
-    check("our invitation arrives", [part.get_param("method") for part in received[0][2].walk()], [None, None, "REQUEST"])
+    check(
+        "our invitation arrives", [part.get_param("method") for part in received[0][2].walk()], [None, None, "REQUEST"]
+    )
 
     dropped = '(compose (to "drop@example.org") (body "Hello"))', "(confirm)"
     for drafts, (what, table, programs, reason, arrivals) in enumerate(
