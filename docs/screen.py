@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 COLUMNS, ROWS = 118, 28
@@ -18,17 +19,23 @@ CELL, LINE, MARGIN = 8.4, 18, 14
 TEXT, BACKGROUND = "#dcdfe4", "#16181d"
 SHADES = {"░": 0.3, "▒": 0.55, "▓": 0.8, "█": 1}
 # Each from the middle of its cell. Fonts leave gaps between rows, so the borders are drawn.
-BORDERS = {"─": "m-4.2 0h8.4", "│": "m0-9v18", "╭": "m0 9v-5q0-4 4.2-4", "╮": "m0 9v-5q0-4-4.2-4",
-           "╰": "m0-9v5q0 4 4.2 4", "╯": "m0-9v5q0 4-4.2 4"}
+BORDERS = {
+    "─": "m-4.2 0h8.4",
+    "│": "m0-9v18",
+    "╭": "m0 9v-5q0-4 4.2-4",
+    "╮": "m0 9v-5q0-4-4.2-4",
+    "╰": "m0-9v5q0 4 4.2 4",
+    "╯": "m0-9v5q0 4-4.2 4",
+}
 
 
-def capture(command, folder):
-    def tmux(*arguments):
+def capture(command: list[str], folder: str) -> str:
+    def tmux(*arguments: str) -> str:
         environment = {name: value for name, value in os.environ.items() if name != "NO_COLOR"}
         command = ["tmux", "-u", "-f", os.devnull, "-S", f"{folder}/socket", *arguments]
         return subprocess.run(command, check=True, capture_output=True, encoding="utf-8", env=environment).stdout
 
-    def wait_for(words):
+    def wait_for(words: str) -> None:
         for _ in range(300):
             if words in tmux("capture-pane", "-p"):
                 return time.sleep(2)
@@ -46,14 +53,14 @@ def capture(command, folder):
         tmux("kill-server")
 
 
-def colour(index):
+def colour(index: int) -> str:
     if index >= 232:
         return "#" + f"{8 + 10 * (index - 232):02x}" * 3
     levels = [(index - 16) // step % 6 for step in (36, 6, 1)]
     return "#" + "".join(f"{level and 55 + 40 * level:02x}" for level in levels)
 
 
-def rows(screen):
+def rows(screen: str) -> Iterator[list[tuple[str, str, bool, bool]]]:
     """Each row as a list of (character, colour, bold, reversed)."""
     fill, bold, reverse = TEXT, False, False
     for line in screen.splitlines():
@@ -67,15 +74,19 @@ def rows(screen):
         yield row
 
 
-def svg(screen):
+def svg(screen: str) -> Iterator[str]:
     width, height = COLUMNS * CELL + 2 * MARGIN, ROWS * LINE + 2 * MARGIN
-    yield (f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width:.0f} {height}" font-size="14" '
-           'font-family="ui-monospace, Menlo, Consolas, DejaVu Sans Mono, monospace">')
+    yield (
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width:.0f} {height}" font-size="14" '
+        'font-family="ui-monospace, Menlo, Consolas, DejaVu Sans Mono, monospace">'
+    )
     yield f'<rect width="100%" height="100%" rx="8" fill="{BACKGROUND}"/>'
     drawn = {" ", *SHADES, *BORDERS}
     for number, row in enumerate(rows(screen)):
-        x, y = MARGIN, MARGIN + number * LINE
-        for (kind, fill, bold, reverse), run in itertools.groupby(row, lambda c: (c[0] in drawn and c[0], *c[1:])):
+        x, y = float(MARGIN), MARGIN + number * LINE
+        for (kind, fill, bold, reverse), run in itertools.groupby(
+            row, lambda c: (c[0] if c[0] in drawn else "", *c[1:])
+        ):
             text = "".join(cell[0] for cell in run)
             length = len(text) * CELL
             if kind in SHADES or reverse:
