@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use serde_json::{Map, Value};
 
 use super::session::{self, Kind};
 use super::{Clock, How, Label, MAX_LINE_BYTES, Model, lines, window};
@@ -19,10 +20,15 @@ pub struct Task {
     pub given: Vec<(&'static str, Expr)>,
 }
 
-/// The turns of a session file, or else the sentences of a plain list.
+/// The turns of a session file or a file of labels, or else the sentences of a plain list.
 pub fn tasks(path: &Path, history: usize, warnings: &mut Vec<String>) -> Result<Vec<Task>> {
     let bytes = std::fs::read(path).with_context(|| format!("can't read {}", path.display()))?;
-    if lines::split(&bytes).any(|(_, line)| line.starts_with(b"{\"")) {
+    let object = lines::split(&bytes).find_map(|(_, line)| serde_json::from_slice::<Map<String, Value>>(line).ok());
+    if object.as_ref().is_some_and(|object| object.contains_key("context")) {
+        let task = |label: Label| Task { turns: label.turns(), given: vec![("file", label.program)] };
+        return Ok(lines::parse(&bytes, path, warnings).into_iter().map(task).collect());
+    }
+    if object.is_some() || path.extension().is_some_and(|extension| extension == "jsonl") {
         let records = session::read(path, warnings)?;
         let settled = session::settled(&records);
         let task = |at: usize| {

@@ -77,8 +77,14 @@ impl Corrections {
     }
 
     /// It is on the disk when this returns, in place of any that it overrules.
-    pub fn add(&mut self, label: Label) -> Result<()> {
+    pub fn add(&mut self, mut label: Label) -> Result<()> {
         let turns = label.turns();
+        // Correcting a repetition mends the first correction, and must not narrow it to when something waits.
+        if let Some(old) = self.find(&turns).filter(|old| waits(old.situation.act) != waits(label.situation.act))
+            && !is_response(&label.program)
+        {
+            (label.situation, label.context) = (old.situation, old.context.clone());
+        }
         self.replace(|old| applies(old, &turns), &[label])
     }
 

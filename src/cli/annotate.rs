@@ -14,7 +14,7 @@ use crate::ui;
 
 #[derive(Debug, clap::Args)]
 pub struct Annotate {
-    /// Session files, or plain lists with one sentence a line
+    /// Session files, files of labels, or plain lists with one sentence a line
     #[arg(value_name = "FILE", required_unless_present = "compare")]
     files: Vec<PathBuf>,
     /// Where the labels go. What it has already is not asked again [default: annotations.jsonl]

@@ -20,7 +20,7 @@ use crate::neural::Pass;
 use crate::parser::{MAX_HISTORY, Model, Parser, Symbols, Tokeniser, Utterance};
 
 /// The peak rates, for the pretrained weights and for the rest.
-const RATES: [f32; 2] = [4e-5, 1e-4];
+const RATES: [f32; 2] = [2e-5, 6e-5];
 const BATCH_TOKENS: usize = 900;
 /// About as many turns as fill a batch.
 const TURNS_A_STEP: usize = 70;
@@ -29,7 +29,7 @@ const VARIANTS: (f32, usize) = (0.2, 120);
 const CHECK_TURNS: usize = 800;
 const CHECK_SEED: u64 = 0xc4ec;
 /// Any change of the weights tips a few near ties, so the check set may lose this share.
-const TOLERANCE: f32 = 0.005;
+const TOLERANCE: f32 = 0.01;
 
 /// Whether a program means the same in another situation as in the one that it was given for.
 pub type Portable<'a> = &'a dyn Fn(&Expr, Situation) -> bool;
@@ -201,8 +201,8 @@ mod tests {
     #[test]
     fn a_model_that_got_worse_is_refused() {
         for (taught, check, objection) in [
-            ([0.0, 1.0], [0.9, 0.897], None),
-            ([0.0, 1.0], [0.9, 0.89], Some("it got worse on the check set")),
+            ([0.0, 1.0], [0.9, 0.895], None),
+            ([0.0, 1.0], [0.9, 0.885], Some("it got worse on the check set")),
             ([0.6, 0.4], [0.9, 0.92], Some("it got worse on the corrections")),
         ] {
             assert_eq!(

@@ -56,3 +56,41 @@ impl Learned {
         moved.with_context(|| format!("can't remove {}", path.display()))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use candle_core::{Device, Tensor};
+
+    use super::*;
+    use crate::neural::{Shape, Stack, Weights};
+    use crate::parser::Description;
+
+    #[test]
+    fn the_latest_is_used_and_three_can_be_rolled_back() {
+        let stack = Stack { layers: 1, width: 1, heads: 1, feed_forward: 1 };
+        let shape = Shape { encoder: stack, decoder: stack, words: 1, features: 1, history: 1, inputs: 1, outputs: 1 };
+        let model =
+            Model { description: Description::new(shape, Vec::new()), words: "".into(), weights: Weights::default() };
+        let home = tempfile::tempdir().unwrap();
+        let learned = Learned::of(home.path());
+        (0..11).for_each(|_| _ = learned.install(&model).unwrap());
+        assert!(Model::load(learned.latest().as_deref()).is_ok());
+        let removed = Vec::from_iter(std::iter::from_fn(|| learned.roll_back().ok()));
+        assert_eq!(removed, ["11", "10", "9"].map(|name| learned.folder.join(name)));
+        assert_eq!(fs::read_dir(&learned.folder).unwrap().count(), 0);
+    }
+
+    #[test]
+    fn a_change_of_less_than_a_level_survives_on_average() {
+        // The first column makes a level 1, and the rest have moved by a fifth of that.
+        let values = (0..64 * 64).map(|at| if at % 64 == 0 { 127f32 } else { 10.2 });
+        let mut weights = Weights::default();
+        weights.insert("a.weight", &Tensor::from_vec(values.collect(), (64, 64), &Device::Cpu).unwrap()).unwrap();
+        let mean = |weights: Weights| {
+            let rest = weights.quantised().unwrap().floats("a.weight").unwrap().narrow(1, 1, 63).unwrap();
+            rest.mean_all().unwrap().to_scalar::<f32>().unwrap()
+        };
+        assert!((mean(weights.clone()) - 10.0).abs() < 1e-4);
+        assert!((mean(weights.dithered(&mut fastrand::Rng::with_seed(1)).unwrap()) - 10.2).abs() < 0.02);
+    }
+}

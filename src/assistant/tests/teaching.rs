@@ -36,6 +36,30 @@ fn a_correction_holds_at_once_in_every_chat_until_it_is_removed() {
 }
 
 #[test]
+fn correcting_a_repetition_mends_the_first_correction() {
+    let home = TempDir::new().unwrap();
+    let lines = [
+        ("(hello)", Done),
+        (&format!("/correct {CREATE}"), Confirm),
+        ("(hello)", Confirm),
+        ("/correct (show me)", Done),
+    ];
+    Chat::with_corrections(home.path()).check(&lines);
+    assert_eq!(Chat::with_corrections(home.path()).origin("(hello)"), (Origin::Recalled, "(show me)".into()));
+}
+
+#[test]
+fn turns_to_annotate_keep_their_context_whatever_the_file() {
+    let home = TempDir::new().unwrap();
+    let mut chat = Chat::with_corrections(home.path());
+    chat.check(&[(ARCHIVE, Done), ("/undo", Done), ("(hello)", Done), ("/correct (thanks)", Done)]);
+    let tasks = |file: &Path| annotation::tasks(file, 3, &mut Vec::new()).unwrap();
+    let (saved, labelled) = (tasks(&chat.session_files()[0]), tasks(&home.path().join("corrections.jsonl")));
+    assert_eq!(Vec::from_iter(saved.iter().map(|task| (task.turns.len(), task.given.len()))), [(1, 0), (3, 1)]);
+    assert_eq!((&labelled[0].turns, &labelled[0].given[0].1), (&saved[1].turns, &Expr::atom("thanks")));
+}
+
+#[test]
 fn a_correction_that_cannot_be_saved_is_not_acknowledged() {
     let mut chat = Chat::with_corrections(&TempDir::new().unwrap().path().join("gone"));
     assert!(!chat.check(&[("(hello)", Done), ("/correct (help)", Done)]).reply.contains("saved"));
