@@ -52,6 +52,9 @@ impl Report {
         if self.check[1] < self.check[0] - TOLERANCE {
             return Some("it got worse on the check set");
         }
+        if self.taught[1] == 0.0 {
+            return Some("it gets none of the corrections right; try more --steps");
+        }
         (self.taught[1] < self.taught[0]).then_some("it got worse on the corrections")
     }
 }
@@ -203,6 +206,7 @@ mod tests {
         for (taught, check, objection) in [
             ([0.0, 1.0], [0.9, 0.895], None),
             ([0.0, 1.0], [0.9, 0.885], Some("it got worse on the check set")),
+            ([0.0, 0.0], [0.9, 0.9], Some("it gets none of the corrections right; try more --steps")),
             ([0.6, 0.4], [0.9, 0.92], Some("it got worse on the corrections")),
         ] {
             assert_eq!(
