@@ -30,6 +30,19 @@ fn a_turn_is_exported_with_its_heat_map_and_comparison() {
 }
 
 #[test]
+fn a_replay_can_read_the_mail_of_its_scratch_home() {
+    let folder = TempDir::new().unwrap();
+    let file = folder.path().join("session");
+    let line = r#"{"version": 1, "utterance": "read", "program": "(read (mail latest))", "clock": "2027-03-10T10:00:00+00:00"}"#;
+    std::fs::write(&file, line).unwrap();
+    let replayed = output(&["replay", file.to_str().unwrap()]);
+    std::fs::write(&file, "hello\n/correct (read (mail latest))").unwrap();
+    let said = output(&["run", file.to_str().unwrap(), "--now", "2027-03-10T10:00", "--tz", "UTC"]);
+    let reply = said.split_once("Correction saved.\n").unwrap().1.trim();
+    assert!(reply.lines().count() > 3 && replayed.contains(reply), "{replayed}\n{said}");
+}
+
+#[test]
 fn completions_and_the_man_page_name_the_commands() {
     for arguments in [&["completions", "bash"][..], &["completions", "zsh"], &["completions", "fish"], &["man"]] {
         let text = output(arguments);

@@ -58,6 +58,7 @@ impl Assistant {
         if !last.seen.is_empty() {
             let label = Label::new(&last.seen, program.clone(), How::Corrected, &last.program, &self.model.id, &now);
             match self.corrections.add(label) {
+                Ok(()) if self.corrections.is_unsaved => notes.push("Corrected for this chat only."),
                 Ok(()) => notes.push("Correction saved."),
                 Err(error) => self.warnings.push(format!("the correction holds for this turn only: {error:#}")),
             }

@@ -40,6 +40,8 @@ pub struct Corrections {
     stamp: Option<(u64, SystemTime)>,
     /// Oldest first.
     labels: Vec<Label>,
+    /// Whether there is a file that changes are kept out of.
+    pub is_unsaved: bool,
     pub warnings: Vec<String>,
 }
 
@@ -52,7 +54,7 @@ impl Corrections {
 
     /// From now on, changes last only as long as this does.
     pub fn unsaved(self) -> Self {
-        Self { file: None, ..self }
+        Self { file: None, is_unsaved: true, ..self }
     }
 
     pub fn all(&self) -> &[Label] {

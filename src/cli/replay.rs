@@ -13,6 +13,7 @@ use crate::assistant::session::{self, Record};
 use crate::assistant::{Model, Replay, Scratch, lines, page};
 use crate::store::Store;
 use crate::ui;
+use crate::world::World;
 
 macro_rules! demos {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../../sessions/", $name, ".jsonl")))),*] };
@@ -37,6 +38,7 @@ pub struct ReplaySession {
 
 impl ReplaySession {
     pub fn run(self, flags: &Flags) -> Result<ExitCode> {
+        ensure!(!flags.read_only || self.branches.is_none(), "--branches can't go with --read-only");
         let (file, home) = (find(self.session.as_deref(), flags)?, flags.home()?);
         let (records, name) = (read(&file)?, file.file_stem().unwrap_or_default().display());
         let now = records[0].moment.0.clone();
@@ -46,7 +48,7 @@ impl ReplaySession {
         // A session doesn't hold its world. The user's home has moved on, but may still be closer to it than the mock.
         let fidelity = replay.fidelity();
         if fidelity < replay.records.len() && home.join("config.toml").exists() {
-            let mock = std::mem::replace(&mut replay.world, Scratch::copy(&flags.store(&now)?, &now));
+            let mock = std::mem::replace(&mut replay.world, Scratch::copy(&Store::open_read_only(&home, &now)?, &now));
             if replay.fidelity() > fidelity {
                 replay.title = format!("{name}, on a copy of your home");
             } else {
@@ -137,7 +139,10 @@ fn read(file: &Path) -> Result<Vec<Record>> {
 
 fn mock(now: &ZonedDateTime) -> Result<Scratch> {
     let folder = tempfile::tempdir().context("can't make a scratch home")?;
-    Ok(Scratch::copy(&Store::open(folder.path(), now)?, now))
+    let store = Store::open(folder.path(), now)?;
+    // A text is fetched when it is first read, and the folder is about to go.
+    store.messages().iter().for_each(|message| _ = message.text.as_str());
+    Ok(Scratch::copy(&store, now))
 }
 
 fn present(replays: Vec<Replay>, as_text: bool) -> Result<ExitCode> {
