@@ -89,7 +89,12 @@ impl Model {
     }
 
     fn built_in() -> Result<Self> {
-        anyhow::bail!("no model is built in yet: give one with --model")
+        static WEIGHTS: &[u8] = include_bytes!("../../models/assistant/weights.safetensors");
+        Ok(Self {
+            description: Description::read(include_bytes!("../../models/assistant/model.json"))?,
+            words: include_str!("../../models/assistant/vocab.txt").into(),
+            weights: Weights::read(WEIGHTS.into())?,
+        })
     }
 
     fn open(directory: &Path) -> Result<Self> {
@@ -114,6 +119,8 @@ impl Model {
             let description =
                 Description { checksum: checksum(&fs::read(staged(WEIGHTS))?), ..self.description.clone() };
             fs::write(staged(WORDS), self.words.as_bytes())?;
+            // The weights' writer leaves its file private, unlike the other two.
+            fs::set_permissions(staged(WEIGHTS), fs::metadata(staged(WORDS))?.permissions())?;
             fs::write(staged(DESCRIPTION), serde_json::to_string_pretty(&description)? + "\n")?;
             for name in [WORDS, WEIGHTS, DESCRIPTION] {
                 fs::rename(staged(name), directory.join(name))?;

@@ -91,3 +91,10 @@ fn a_run_learns_to_copy_and_to_use_context_and_resumes_to_the_same_weights() {
     let error = Parser::load(Some(&whole), DeviceChoice::Cpu).err().unwrap();
     assert!(format!("{error:#}").contains("weights.safetensors is damaged"), "{error:#}");
 }
+
+#[test]
+fn the_built_in_model_parses_and_learns_alike_by_the_fast_route_and_by_a_gpus() {
+    let model = crate::parser::Model::load(Some(&Path::new(env!("CARGO_MANIFEST_DIR")).join("models/assistant")));
+    let agreement = measure::agreement(&model.unwrap(), &measure::dialogues(40), &Pass::new(&Device::Cpu)).unwrap();
+    assert!(agreement.parses >= 40 && agreement.holds(), "{agreement:?}");
+}
