@@ -49,7 +49,7 @@ impl Annotate {
             return tasks.iter().try_for_each(|task| super::print(&difference(task))).map(|()| ExitCode::SUCCESS);
         }
         for file in &self.files {
-            tasks.extend(annotation::tasks(file, flags.history, &mut warnings)?);
+            tasks.extend(annotation::tasks(file, flags.history(), &mut warnings)?);
         }
         ensure!(!tasks.is_empty() || comparison.is_some(), "there are no sentences to annotate");
         ensure!(tasks.is_empty() || ui::screen::is_available(), "annotating needs a terminal");

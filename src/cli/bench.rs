@@ -100,7 +100,7 @@ impl Bench {
 /// Runs the real chat in a scratch home, so that nothing a user would wait for is left out.
 fn converse(flags: &Flags, device: &str, home: &Path, lines: &[String]) -> Result<Conversation> {
     let mut command = Command::new(std::env::current_exe()?);
-    command.args(["run", "--json", "--device", device, "--history", &flags.history.to_string(), "--home"]).arg(home);
+    command.args(["run", "--json", "--device", device, "--history", &flags.history().to_string(), "--home"]).arg(home);
     command.args(flags.model.iter().flat_map(|model| [Path::new("--model"), model]));
     command.args(flags.read_only.then_some("--read-only"));
     let launched = Instant::now();

@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::Flags;
-use crate::training::{Corpus, evaluate};
+use crate::neural::Pass;
+use crate::training::score;
 
 #[derive(Debug, clap::Args)]
 pub struct Eval {
@@ -22,20 +23,27 @@ pub struct Eval {
 
 impl Eval {
     pub fn run(self, flags: &Flags) -> Result<()> {
-        let (mut parser, mut corpus) = (flags.parser()?, Corpus::read(&[&self.file])?);
-        corpus.dialogues.extend(corpus.filler.drain(..).map(|turn| vec![turn]));
-        let score = evaluate(&mut parser, &corpus.dialogues, flags.history)?;
+        let model = flags.any_model()?;
+        let (shape, pass) = (&model.description.shape, Pass::new(&flags.device.open()?));
+        let (wordwise, history) = (shape.design.wordwise, shape.history);
+        let history = if wordwise { flags.turns.unwrap_or(history) } else { flags.history() };
+        let score = score(model, &self.file, history, &pass)?;
         if self.json {
             return super::print(&serde_json::to_string(&score)?);
         }
         let mut text = String::new();
         for error in score.errors.iter().filter(|_| self.errors) {
-            writeln!(text, "{} (after {})", error.utterance, error.after)?;
+            let note = error.after.as_ref().map(|act| format!("after {act}")).or(error.kind.map(str::to_owned));
+            writeln!(text, "{} ({})", error.utterance, note.unwrap_or_default())?;
             writeln!(text, "  expected {}\n  parsed   {} at {:.2}", error.expected, error.parsed, error.confidence)?;
         }
         writeln!(text, "exact match        {:5.1}% of {}", 100.0 * score.exact_match, score.examples)?;
         for (name, slice) in &score.slices {
             writeln!(text, "  {name:<16} {:5.1}% of {}", 100.0 * slice.exact_match, slice.examples)?;
+        }
+        if wordwise {
+            let [copy, context, other] = ["copy", "context", "other"].map(|kind| score.errors_of(kind));
+            writeln!(text, "errors             {copy} of copying, {context} of context, {other} other")?;
         }
         write!(text, "calibration error  {:.3}", score.calibration_error)?;
         super::print(&text)

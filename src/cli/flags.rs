@@ -10,7 +10,7 @@ use jiff::{Timestamp, ZonedDateTime};
 
 pub use crate::assistant::YEARS;
 use crate::assistant::{Assistant, Clock, Corrections};
-use crate::parser::{DeviceChoice, MAX_HISTORY, Parser};
+use crate::parser::{DeviceChoice, MAX_HISTORY, Model, Parser};
 use crate::store::Store;
 use crate::training::Learned;
 
@@ -32,15 +32,19 @@ pub struct Flags {
     /// Where the network runs
     #[arg(long, global = true, value_enum, default_value = "auto")]
     pub device: DeviceChoice,
-    /// How many earlier turns the parser sees
-    #[arg(long, global = true, value_name = "K", default_value_t = 3, value_parser = history)]
-    pub history: usize,
+    /// How many earlier turns the parser sees [default: 3]
+    #[arg(long = "history", global = true, value_name = "K", value_parser = history)]
+    pub turns: Option<usize>,
     /// Write no file and send no mail
     #[arg(long, global = true)]
     pub read_only: bool,
 }
 
 impl Flags {
+    pub fn history(&self) -> usize {
+        self.turns.unwrap_or(3)
+    }
+
     pub fn clock(&self) -> Result<Clock> {
         let zone = self.tz.clone().unwrap_or_else(|| TimeZone::try_system().unwrap_or(TimeZone::UTC));
         Ok(match &self.now {
@@ -67,9 +71,18 @@ impl Flags {
         if self.read_only { Store::open_read_only(&self.home()?, now) } else { Store::open(&self.home()?, now) }
     }
 
+    fn learned(&self) -> Option<PathBuf> {
+        self.home().ok().filter(|_| self.model.is_none()).and_then(|home| Learned::of(&home).latest())
+    }
+
+    /// The model of [`Self::parser`], which need not be one that can chat.
+    pub fn any_model(&self) -> Result<Model> {
+        Model::load(self.learned().as_deref().or(self.model.as_deref()))
+    }
+
     /// The one that --model names, or else the one that was learned last, or else the built-in one.
     pub fn parser(&self) -> Result<Parser> {
-        match self.home().ok().filter(|_| self.model.is_none()).and_then(|home| Learned::of(&home).latest()) {
+        match self.learned() {
             Some(learned) => Parser::load(Some(&learned), self.device)
                 .context("the learned model is unusable; `attendant learn --rollback` removes it"),
             None => Parser::load(self.model.as_deref(), self.device),
@@ -82,7 +95,7 @@ impl Flags {
         let mut store = Box::new(self.store(&clock.now())?);
         store.start_sending();
         let sessions = Some(self.sessions()?).filter(|_| !self.read_only);
-        let assistant = Assistant::new(parser.into(), store, clock, sessions, self.history);
+        let assistant = Assistant::new(parser.into(), store, clock, sessions, self.history());
         let corrections = Corrections::open(&self.home()?);
         Ok(assistant.with_corrections(if self.read_only { corrections.unsaved() } else { corrections }))
     }

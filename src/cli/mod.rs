@@ -1,8 +1,10 @@
 //! The command line: arguments in, an exit status out.
 
+mod align;
 mod annotate;
 mod bench;
 mod eval;
+mod experiment;
 mod flags;
 mod import;
 mod learn;
@@ -69,6 +71,10 @@ enum Command {
     Train(train::Train),
     /// Score a parser on a corpus
     Eval(eval::Eval),
+    /// Train and score a table of systems, and print it
+    Experiment(experiment::RunExperiment),
+    /// Show a sentence's token and span alignments
+    Align(align::Align),
     /// Measure the speed of chatting and of training
     Bench(bench::Bench),
     /// Print a shell's completion script
@@ -101,7 +107,14 @@ fn dispatch(Arguments { plain, resume, command, flags }: Arguments) -> Result<Ex
     ensure!(resume.is_none() || command.is_none(), "--resume starts a chat, and can't go with a command");
     let writes = matches!(
         command,
-        Some(Command::Init(_) | Command::Annotate(_) | Command::Learn(_) | Command::Export(_) | Command::Train(_))
+        Some(
+            Command::Init(_)
+                | Command::Annotate(_)
+                | Command::Learn(_)
+                | Command::Export(_)
+                | Command::Train(_)
+                | Command::Experiment(_)
+        )
     );
     ensure!(!flags.read_only || !writes, "that command writes files, and can't go with --read-only");
     let open = || {
@@ -128,6 +141,8 @@ fn dispatch(Arguments { plain, resume, command, flags }: Arguments) -> Result<Ex
         Some(Command::Man) => manual::man()?,
         Some(Command::Train(train)) => train.run(&flags)?,
         Some(Command::Eval(eval)) => eval.run(&flags)?,
+        Some(Command::Experiment(experiment)) => experiment.run(&flags)?,
+        Some(Command::Align(align)) => align.run(&flags)?,
         Some(Command::Bench(bench)) => bench.run(&flags)?,
     }
     Ok(ExitCode::SUCCESS)

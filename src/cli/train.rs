@@ -3,11 +3,12 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
+use toml::Value;
 
 use super::Flags;
 use crate::neural::Pass;
-use crate::training::{self, Corpus, Mix, Recipe};
+use crate::training::{self, Arch, Corpus, Mix, Recipe, Supervision};
 
 #[derive(Debug, clap::Args)]
 pub struct Train {
@@ -23,12 +24,15 @@ pub struct Train {
     /// A corpus to score after each epoch
     #[arg(long, value_name = "FILE")]
     dev: Option<PathBuf>,
-    /// Sizes, rates and the mix of data [default: the built-in model's]
+    /// Changes to the sizes, the rates and the mix of data
     #[arg(long, value_name = "FILE")]
     recipe: Option<PathBuf>,
-    /// The network to train
-    #[arg(long, value_parser = ["assistant"], default_value = "assistant")]
-    arch: String,
+    /// The network to train [default: the recipe's, or assistant]
+    #[arg(long, value_enum, value_name = "A")]
+    arch: Option<Arch>,
+    /// Generate every token, and copy none
+    #[arg(long)]
+    no_pointer: bool,
     /// Passes over the data [default: the recipe's]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
     epochs: Option<u16>,
@@ -43,16 +47,13 @@ pub struct Train {
     sample: bool,
 }
 
-#[derive(Debug, Clone, Copy, clap::ValueEnum)]
-enum Supervision {
-    None,
-    Span,
-}
-
 impl Train {
     pub fn run(self, flags: &Flags) -> Result<()> {
         ensure!(flags.model.is_none(), "training starts from the recipe's `base`, not from --model");
-        let mut recipe = Recipe::load(self.recipe.as_deref())?;
+        let mut settings = self.recipe.as_deref().map(training::settings).transpose()?.unwrap_or_default();
+        settings.extend(self.arch.map(Value::try_from).transpose()?.map(|arch| ("arch".to_owned(), arch)));
+        settings.extend(flags.turns.map(|turns| ("history".to_owned(), Value::Integer(turns as i64))));
+        let mut recipe = Recipe::with(settings).context("the recipe can't be used")?;
         match &self.corpora {
             Some(root) => recipe.data.iter_mut().chain(&mut recipe.dev).for_each(|file| *file = root.join(&file)),
             None => (recipe.data, recipe.dev) = (self.data, None),
@@ -60,11 +61,9 @@ impl Train {
         recipe.dev = self.dev.or(recipe.dev);
         recipe.epochs = self.epochs.map_or(recipe.epochs, usize::from);
         recipe.seed = self.seed.unwrap_or(recipe.seed);
-        recipe.attention_weight = match self.supervise {
-            Some(Supervision::None) => 0.0,
-            Some(Supervision::Span) if recipe.attention_weight == 0.0 => 1.0,
-            _ => recipe.attention_weight,
-        };
+        recipe.supervise = self.supervise.unwrap_or(recipe.supervise);
+        recipe.pointer &= !self.no_pointer;
+        ensure!(!recipe.data.is_empty(), "the recipe names no corpora; give --data");
         match &self.out {
             Some(out) => training::train(&recipe, out, &Pass::new(&flags.device.open()?)),
             None => sample(&recipe),
@@ -73,6 +72,7 @@ impl Train {
 }
 
 fn sample(recipe: &Recipe) -> Result<()> {
+    ensure!(training::has_grammar(recipe)?, "only the assistant's recipe, in its own language, has examples to draw");
     let mut out = std::io::stdout().lock();
     let dialogues = Mix::new(Corpus::read(&recipe.data)?, recipe).dialogues(0);
     for example in dialogues.iter().flat_map(|dialogue| training::examples(dialogue)) {

@@ -9,17 +9,17 @@ use std::ops::Range;
 use candle_core::{DType, Result, Tensor};
 use candle_nn::ops::sigmoid;
 
-use super::Shape;
 use super::layers::Linear;
-use super::ops::Pass;
+use super::ops::{Links, Pass};
 use super::weights::{Builder, Init};
+use super::{DecoderKind, Joined, Shape, StepInput};
 
 /// Utterances, in the form that does not depend on how long ago they were said.
 #[derive(Debug, Clone)]
 pub struct Encoded {
     /// Each [tokens, width].
     tables: Vec<Tensor>,
-    /// What each utterance adds to the GRU's three gates: [utterances, 3 × width].
+    /// A row for each utterance: what it adds to the GRU's three gates, or without a GRU, to the decoder's input.
     summaries: Tensor,
     lengths: Vec<usize>,
 }
@@ -38,7 +38,7 @@ impl Encoded {
 
 /// What the decoder can see, for each of several turns.
 pub struct Memory {
-    /// Keys and values for each decoder block, and last for the pointer.
+    /// Keys and values for each decoder block that attends, and last for the pointer.
     pub(super) tables: Vec<[Tensor; 2]>,
     /// The conversation's state: [turns, width].
     pub(super) states: Tensor,
@@ -46,34 +46,55 @@ pub struct Memory {
     pub(super) rows: Vec<Range<usize>>,
 }
 
+impl Memory {
+    /// The pointer's keys and values.
+    pub(super) fn pointed(&self) -> &[Tensor; 2] {
+        &self.tables[self.tables.len() - 1]
+    }
+
+    /// Each step sees its turn's rows.
+    pub(super) fn links(&self, steps: &[StepInput]) -> Links {
+        Links::new(steps.iter().map(|step| self.rows[step.turn].clone()))
+    }
+}
+
 pub struct Context {
-    /// A projection and a distance embedding for each table.
-    tables: Vec<(Linear, Tensor)>,
-    summary: Linear,
-    recurrent: Linear,
+    /// A projection for each table, and an embedding of distance if there is any history.
+    tables: Vec<(Linear, Option<Tensor>)>,
+    summary: Option<Linear>,
+    /// The GRU's, where the conversation's state joins the decoder.
+    recurrent: Option<Linear>,
     width: usize,
 }
 
 impl Context {
     pub fn new(builder: &mut Builder, shape: &Shape) -> anyhow::Result<Self> {
-        let (inputs, width) = (shape.encoder.width, shape.decoder.width);
+        let (inputs, width, design) = (shape.state_width(), shape.decoder.width, shape.design);
+        let pairs = match design.decoder {
+            DecoderKind::Transformer => shape.decoder.layers + 1,
+            DecoderKind::Lstm => 1,
+            DecoderKind::T5 => shape.decoder.layers,
+        };
         let mut tables = Vec::new();
-        for table in 0..2 * (shape.decoder.layers + 1) {
-            let distances = [shape.history + 1, width];
-            tables.push((
-                builder.linear(&format!("context.{table}"), inputs, width)?,
-                builder.tensor(&format!("context.{table}.distances"), &distances, Init::Random(0.3))?,
-            ));
+        for table in 0..2 * pairs {
+            let linear = builder.linear(&format!("context.{table}"), inputs, width)?;
+            let (name, size) = (format!("context.{table}.distances"), [shape.history + 1, width]);
+            let distances = (shape.history > 0).then(|| builder.tensor(&name, &size, Init::Random(0.3)));
+            tables.push((linear, distances.transpose()?));
         }
-        let summary = builder.linear("context.summary", inputs, 3 * width)?;
-        Ok(Self { tables, summary, recurrent: builder.linear("context.recurrent", width, 3 * width)?, width })
+        let has_gru = design.conversation == Joined::Decoder;
+        let outputs = if has_gru { 3 * width } else { width };
+        let summary = (design.decoder != DecoderKind::T5).then(|| builder.linear("context.summary", inputs, outputs));
+        let recurrent = has_gru.then(|| builder.linear("context.recurrent", width, outputs));
+        Ok(Self { tables, summary: summary.transpose()?, recurrent: recurrent.transpose()?, width })
     }
 
     /// `states` are the encoder's. An utterance's first token sums it up.
     pub fn project(&self, states: &Tensor, lengths: Vec<usize>, pass: &Pass) -> Result<Encoded> {
+        let firsts = pass.rows(states, starts(&lengths))?;
         Ok(Encoded {
             tables: self.tables.iter().map(|(linear, _)| linear.forward(states, pass)).collect::<Result<_>>()?,
-            summaries: self.summary.forward(&pass.rows(states, starts(&lengths))?, pass)?,
+            summaries: self.summary.as_ref().map_or(Ok(firsts.clone()), |linear| linear.forward(&firsts, pass))?,
             lengths,
         })
     }
@@ -91,8 +112,11 @@ impl Context {
             rows.push(first..tokens.len());
         }
         let table = |at: usize| {
-            pass.rows(&encoded.tables[at], tokens.iter().copied())?
-                + pass.rows(&self.tables[at].1, ages.iter().copied())?
+            let rows = pass.rows(&encoded.tables[at], tokens.iter().copied())?;
+            match &self.tables[at].1 {
+                Some(distances) => rows + pass.rows(distances, ages.iter().copied())?,
+                None => Ok(rows),
+            }
         };
         let tables = (0..self.tables.len() / 2).map(|at| Ok([table(2 * at)?, table(2 * at + 1)?]));
         Ok(Memory { tables: tables.collect::<Result<_>>()?, states: self.converse(encoded, turns, pass)?, rows })
@@ -100,10 +124,13 @@ impl Context {
 
     /// A GRU over each run. The runs end together, so a shorter one waits at zero until it starts.
     fn converse(&self, encoded: &Encoded, turns: &[Range<usize>], pass: &Pass) -> Result<Tensor> {
+        let Some(recurrent) = &self.recurrent else {
+            return pass.rows(&encoded.summaries, turns.iter().map(|turn| turn.end - 1));
+        };
         let mut state = Tensor::zeros((turns.len(), self.width), DType::F32, &pass.device)?;
         for age in (0..turns.iter().map(Range::len).max().unwrap_or(0)).rev() {
             let said = pass.rows(&encoded.summaries, turns.iter().map(|turn| turn.end - turn.len().min(age + 1)))?;
-            let (said, kept) = (said.chunk(3, 1)?, self.recurrent.forward(&state, pass)?.chunk(3, 1)?);
+            let (said, kept) = (said.chunk(3, 1)?, recurrent.forward(&state, pass)?.chunk(3, 1)?);
             let started = turns.iter().map(|turn| f32::from(age < turn.len()));
             let started = Tensor::from_iter(started, &pass.device)?.unsqueeze(1)?;
             let reset = sigmoid(&(&said[0] + &kept[0])?)?;

@@ -1,14 +1,17 @@
-//! The transformer decoder. Teacher forcing and search are the same call: all steps at once, or one for each beam.
+//! The transformer decoder, and the input that it shares with the LSTM decoder.
 
 use candle_core::{Result, Tensor};
 
 use super::layers::{Attention, FeedForward, Linear, Norm};
+use super::network::Decode;
 use super::ops::{Links, Pass};
+use super::pointer::Pointer;
 use super::weights::{Builder, Init};
-use super::{Memory, Shape};
+use super::{Cache, DecoderKind, Memory, Prediction, Shape};
 
 /// Later steps share the last position's embedding.
 const POSITIONS: usize = 40;
+const WORDWISE_POSITIONS: usize = 256;
 
 /// What the decoder knows at one step.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -17,7 +20,7 @@ pub struct StepInput {
     pub turn: usize,
     /// The symbol of the step before.
     pub previous: usize,
-    /// The symbol of the form that is open.
+    /// The symbol of the form that is open. Without a grammar it is 0, or 1 while a sketch is filled in.
     pub parent: usize,
     /// The source token that the step before pointed at.
     pub copied: Option<usize>,
@@ -25,9 +28,46 @@ pub struct StepInput {
     pub path: Vec<usize>,
 }
 
-/// Each block's keys and values for all the steps taken.
-#[derive(Default)]
-pub struct Cache(Vec<[Tensor; 2]>);
+/// Embeds what the decoder knows.
+pub struct Input {
+    previous: Tensor,
+    parents: Tensor,
+    positions: Option<Tensor>,
+    copied: Option<Linear>,
+}
+
+impl Input {
+    pub fn new(builder: &mut Builder, shape: &Shape) -> anyhow::Result<Self> {
+        let (width, design) = (shape.decoder.width, shape.design);
+        let (parents, positions) = if design.wordwise { (2, WORDWISE_POSITIONS) } else { (shape.inputs, POSITIONS) };
+        let mut table = |name: &str, rows, deviation| builder.tensor(name, &[rows, width], Init::Random(deviation));
+        Ok(Self {
+            previous: table("decoder.previous", shape.inputs, 0.3)?,
+            parents: table("decoder.parents", parents, 0.2)?,
+            positions: (design.decoder == DecoderKind::Transformer)
+                .then(|| table("decoder.positions", positions, 0.1))
+                .transpose()?,
+            copied: design.pointer.then(|| builder.linear("decoder.copied", width, width)).transpose()?,
+        })
+    }
+
+    /// [steps, width]
+    pub fn forward(&self, steps: &[StepInput], memory: &Memory, pass: &Pass) -> Result<Tensor> {
+        let mut x = pass.rows(&self.previous, steps.iter().map(|step| step.previous))?;
+        if let Some(linear) = &self.copied {
+            let copied = steps.iter().map(|step| memory.rows[step.turn].start + step.copied.unwrap_or(0));
+            let did_copy = Tensor::from_iter(steps.iter().map(|step| f32::from(step.copied.is_some())), &pass.device)?;
+            let read = linear.forward(&pass.rows(&memory.pointed()[1], copied)?, pass)?;
+            x = (read.broadcast_mul(&did_copy.unsqueeze(1)?)? + x)?;
+        }
+        x = (x + pass.rows(&self.parents, steps.iter().map(|step| step.parent))?)?;
+        if let Some(positions) = &self.positions {
+            let count = positions.dim(0)?;
+            x = (x + pass.rows(positions, steps.iter().map(|step| step.path.len().min(count) - 1))?)?;
+        }
+        x + pass.rows(&memory.states, steps.iter().map(|step| step.turn))?
+    }
+}
 
 struct Block {
     norms: [Norm; 3],
@@ -39,12 +79,10 @@ struct Block {
 }
 
 pub struct Decoder {
-    previous: Tensor,
-    parents: Tensor,
-    positions: Tensor,
-    copied: Linear,
+    input: Input,
     blocks: Vec<Block>,
     norm: Norm,
+    pointer: Pointer,
 }
 
 impl Decoder {
@@ -71,50 +109,27 @@ impl Decoder {
             });
         }
         Ok(Self {
-            previous: builder.tensor("decoder.previous", &[shape.inputs, width], Init::Random(0.3))?,
-            parents: builder.tensor("decoder.parents", &[shape.inputs, width], Init::Random(0.2))?,
-            positions: builder.tensor("decoder.positions", &[POSITIONS, width], Init::Random(0.1))?,
-            copied: builder.linear("decoder.copied", width, width)?,
+            input: Input::new(builder, shape)?,
             blocks,
             norm: Norm::new(builder, "decoder.norm", width)?,
+            pointer: Pointer::new(builder, shape)?,
         })
     }
+}
 
-    /// [steps, width]
-    pub fn embed(&self, steps: &[StepInput], memory: &Memory, pass: &Pass) -> Result<Tensor> {
-        let [_, values] = &memory.tables[self.blocks.len()];
-        let copied = steps.iter().map(|step| memory.rows[step.turn].start + step.copied.unwrap_or(0));
-        let did_copy = Tensor::from_iter(steps.iter().map(|step| f32::from(step.copied.is_some())), &pass.device)?;
-        self.copied.forward(&pass.rows(values, copied)?, pass)?.broadcast_mul(&did_copy.unsqueeze(1)?)?
-            + pass.rows(&self.previous, steps.iter().map(|step| step.previous))?
-            + pass.rows(&self.parents, steps.iter().map(|step| step.parent))?
-            + pass.rows(&self.positions, steps.iter().map(|step| step.path.len().min(POSITIONS) - 1))?
-            + pass.rows(&memory.states, steps.iter().map(|step| step.turn))?
-    }
-
-    /// The state at each step, which attends to earlier steps by `paths` and to the memory by `source`.
-    pub fn forward(
-        &self,
-        embedded: &Tensor,
-        [paths, source]: [&Links; 2],
-        memory: &Memory,
-        cache: &mut Cache,
-        pass: &mut Pass,
-    ) -> Result<Tensor> {
-        let mut x = embedded.clone();
-        for (at, block) in self.blocks.iter().enumerate() {
+impl Decode for Decoder {
+    fn step(&self, steps: &[StepInput], memory: &Memory, cache: &mut Cache, pass: &mut Pass) -> Result<Prediction> {
+        let (paths, source) = (Links::new(steps.iter().map(|step| step.path.iter().copied())), memory.links(steps));
+        let input = self.input.forward(steps, memory, pass)?;
+        let mut x = input.clone();
+        for (block, table) in self.blocks.iter().zip(&memory.tables) {
             let normed = block.norms[0].forward(&x, pass)?;
-            let (keys, values) = (block.key.forward(&normed, pass)?, block.value.forward(&normed, pass)?);
-            match cache.0.get_mut(at) {
-                Some(old) => *old = [Tensor::cat(&[&old[0], &keys], 0)?, Tensor::cat(&[&old[1], &values], 0)?],
-                None => cache.0.push([keys, values]),
-            }
-            let [keys, values] = &cache.0[at];
-            x = pass.residual(&x, &block.own.forward(&normed, keys, values, paths, pass)?)?;
-            let ([keys, values], normed) = (&memory.tables[at], block.norms[1].forward(&x, pass)?);
-            x = pass.residual(&x, &block.source.forward(&normed, keys, values, source, pass)?)?;
+            let keys = cache.extend(block.key.forward(&normed, pass)?)?;
+            let taken = [keys, cache.extend(block.value.forward(&normed, pass)?)?];
+            x = pass.residual(&x, &block.own.forward(&normed, &taken, &paths, pass)?)?;
+            x = pass.residual(&x, &block.source.forward(&block.norms[1].forward(&x, pass)?, table, &source, pass)?)?;
             x = pass.residual(&x, &block.feed_forward.forward(&block.norms[2].forward(&x, pass)?, pass)?)?;
         }
-        self.norm.forward(&x, pass)
+        self.pointer.forward(steps, [&input, &self.norm.forward(&x, pass)?], memory, cache, pass)
     }
 }

@@ -1,4 +1,4 @@
-//! The utterance encoder: BERT, with one more embedding for what its tokens leave out.
+//! The transformer encoder: BERT, or the same from scratch, with one more embedding for what its tokens leave out.
 
 use std::sync::Arc;
 
@@ -8,10 +8,12 @@ use super::layers::{Attention, FeedForward, Linear, Norm};
 use super::ops::{Links, Pass};
 use super::quantised::Quantised;
 use super::weights::{Builder, Init, Weights};
-use super::{Shape, network::PRETRAINED};
+use super::{EncoderKind, Shape, network::PRETRAINED};
 
 /// Tokens encoded together. A longer utterance is cut into windows, so its cost grows only with its length.
 pub const WINDOW: usize = 64;
+/// The names of the weights of an encoder that was not pretrained start with this.
+pub const FROM_SCRATCH: &str = "source.";
 
 /// One utterance.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -19,6 +21,62 @@ pub struct Sequence {
     pub ids: Vec<u32>,
     /// For each token, a bit for each of the shape's features that it has.
     pub features: Vec<u64>,
+    /// Whether it follows the utterance before it in one conversation.
+    pub continues: bool,
+}
+
+/// Utterances lie one after another, a row for each token.
+pub trait Encode: Send + Sync {
+    fn embed(&self, utterances: &[&Sequence], pass: &Pass) -> Result<Tensor>;
+    fn forward(&self, embedded: &Tensor, lengths: &[usize], pass: &mut Pass) -> Result<Tensor>;
+}
+
+enum Table {
+    Frozen(Arc<Quantised>),
+    Learned(Tensor),
+}
+
+/// The embeddings of tokens and of their features.
+pub struct Words {
+    table: Table,
+    /// [features, width]. Starts at zero, so an untrained encoder is exactly the pretrained one.
+    features: Tensor,
+}
+
+impl Words {
+    fn new(table: Table, builder: &mut Builder, shape: &Shape) -> anyhow::Result<Self> {
+        let features = builder.tensor("features", &[shape.features, shape.encoder.width], Init::Constant(0.0))?;
+        Ok(Self { table, features })
+    }
+
+    pub fn learned(builder: &mut Builder, shape: &Shape, deviation: f32) -> anyhow::Result<Self> {
+        let (name, size) = (format!("{FROM_SCRATCH}words"), [shape.words, shape.encoder.width]);
+        Self::new(Table::Learned(builder.tensor(&name, &size, Init::Random(deviation))?), builder, shape)
+    }
+
+    pub fn forward(&self, utterances: &[&Sequence], positions: Option<Tensor>, pass: &Pass) -> Result<Tensor> {
+        let mut words = match &self.table {
+            Table::Frozen(table) => look_up(table, utterances, pass)?,
+            Table::Learned(table) => pass.rows(table, ids(utterances))?,
+        };
+        if let Some(positions) = positions {
+            words = (words + positions)?;
+        }
+        let (features, width) = self.features.dims2()?;
+        let bits = utterances.iter().flat_map(|utterance| &utterance.features);
+        let bits = bits.flat_map(|bits| (0..features).map(move |bit| (bits >> bit & 1) as f32));
+        let bits = Tensor::from_vec(bits.collect(), ((), features), &pass.device)?;
+        let no_bias = Tensor::zeros(width, words.dtype(), &pass.device)?;
+        words + pass.linear(&bits, &self.features.t()?, &no_bias)?
+    }
+}
+
+fn ids<'a>(utterances: &'a [&Sequence]) -> impl Iterator<Item = usize> + 'a {
+    utterances.iter().flat_map(|utterance| &utterance.ids).map(|&id| id as usize)
+}
+
+pub fn look_up(table: &Quantised, utterances: &[&Sequence], pass: &Pass) -> Result<Tensor> {
+    Tensor::from_vec(ids(utterances).flat_map(|id| table.row(id)).collect(), ((), table.size().1), &pass.device)
 }
 
 struct Block {
@@ -31,21 +89,25 @@ struct Block {
 }
 
 pub struct Encoder {
-    words: Arc<Quantised>,
+    words: Words,
     positions: Tensor,
-    /// [features, width]. Starts at zero, so an untrained encoder is exactly the pretrained one.
-    features: Tensor,
     norm: Norm,
     blocks: Vec<Block>,
 }
 
 /// A BERT checkpoint's weights under our names. There is one segment, so its embedding joins the positions.
 pub fn import_bert(bert: &Weights, layers: usize) -> anyhow::Result<Weights> {
+    // Google's own files are of the model with its heads, and have older names for a norm's weights.
+    let floats = |name: &str| {
+        let older = name.replace("Norm.weight", "Norm.gamma").replace("Norm.bias", "Norm.beta");
+        let others = [format!("bert.{name}"), format!("bert.{older}"), older];
+        others.iter().find_map(|other| bert.floats(other).ok()).map_or_else(|| bert.floats(name), Ok)
+    };
     let mut weights = Weights::default();
-    let segment = bert.floats("embeddings.token_type_embeddings.weight")?.narrow(0, 0, 1)?;
-    let positions = bert.floats("embeddings.position_embeddings.weight")?.narrow(0, 0, WINDOW)?;
+    let segment = floats("embeddings.token_type_embeddings.weight")?.narrow(0, 0, 1)?;
+    let positions = floats("embeddings.position_embeddings.weight")?.narrow(0, 0, WINDOW)?;
     weights.insert(&format!("{PRETRAINED}positions"), &positions.broadcast_add(&segment)?)?;
-    weights.insert(&format!("{PRETRAINED}words"), &bert.floats("embeddings.word_embeddings.weight")?)?;
+    weights.insert(&format!("{PRETRAINED}words"), &floats("embeddings.word_embeddings.weight")?)?;
     let parts = [
         ("query", "attention.self.query"),
         ("key", "attention.self.key"),
@@ -59,7 +121,7 @@ pub fn import_bert(bert: &Weights, layers: usize) -> anyhow::Result<Weights> {
     let blocks = (0..layers).flat_map(|n| parts.map(|(a, b)| (format!("{n}.{a}"), format!("encoder.layer.{n}.{b}"))));
     for (ours, theirs) in blocks.chain([("norm".into(), "embeddings.LayerNorm".into())]) {
         for kind in ["weight", "bias"] {
-            weights.insert(&format!("{PRETRAINED}{ours}.{kind}"), &bert.floats(&format!("{theirs}.{kind}"))?)?;
+            weights.insert(&format!("{PRETRAINED}{ours}.{kind}"), &floats(&format!("{theirs}.{kind}"))?)?;
         }
     }
     Ok(weights)
@@ -68,9 +130,10 @@ pub fn import_bert(bert: &Weights, layers: usize) -> anyhow::Result<Weights> {
 impl Encoder {
     pub fn new(builder: &mut Builder, shape: &Shape) -> anyhow::Result<Self> {
         let (width, inner) = (shape.encoder.width, shape.encoder.feed_forward);
-        let mut blocks = Vec::new();
+        let pretrained = shape.design.encoder == EncoderKind::Bert;
+        let (prefix, mut blocks) = (if pretrained { PRETRAINED } else { FROM_SCRATCH }, Vec::new());
         for layer in 0..shape.encoder.layers {
-            let name = |part: &str| format!("{PRETRAINED}{layer}.{part}");
+            let name = |part: &str| format!("{prefix}{layer}.{part}");
             blocks.push(Block {
                 key: builder.linear(&name("key"), width, width)?,
                 value: builder.linear(&name("value"), width, width)?,
@@ -88,36 +151,37 @@ impl Encoder {
             });
         }
         Ok(Self {
-            words: builder.frozen(&format!("{PRETRAINED}words"), (shape.words, width))?,
-            positions: builder.tensor(&format!("{PRETRAINED}positions"), &[WINDOW, width], Init::Random(0.02))?,
-            features: builder.tensor("features", &[shape.features, width], Init::Constant(0.0))?,
-            norm: Norm::new(builder, &format!("{PRETRAINED}norm"), width)?,
+            positions: builder.tensor(&format!("{prefix}positions"), &[WINDOW, width], Init::Random(0.02))?,
+            words: if pretrained {
+                let table = builder.frozen(&format!("{prefix}words"), (shape.words, width))?;
+                Words::new(Table::Frozen(table), builder, shape)?
+            } else {
+                Words::learned(builder, shape, 0.03)?
+            },
+            norm: Norm::new(builder, &format!("{prefix}norm"), width)?,
             blocks,
         })
     }
+}
 
-    /// [tokens, width], one utterance after another.
-    pub fn forward(&self, utterances: &[&Sequence], pass: &mut Pass) -> Result<Tensor> {
+impl Encode for Encoder {
+    fn embed(&self, utterances: &[&Sequence], pass: &Pass) -> Result<Tensor> {
+        let places = utterances.iter().flat_map(|utterance| (0..utterance.ids.len()).map(|at| at % WINDOW));
+        self.words.forward(utterances, Some(pass.rows(&self.positions, places)?), pass)
+    }
+
+    fn forward(&self, embedded: &Tensor, lengths: &[usize], pass: &mut Pass) -> Result<Tensor> {
         let mut windows = Vec::new();
-        for window in utterances.iter().flat_map(|utterance| utterance.ids.chunks(WINDOW)) {
-            let start = windows.len();
-            windows.extend(std::iter::repeat_n(start..start + window.len(), window.len()));
+        for &length in lengths {
+            for size in (0..length).step_by(WINDOW).map(|start| WINDOW.min(length - start)) {
+                windows.extend(std::iter::repeat_n(windows.len()..windows.len() + size, size));
+            }
         }
-        let (tokens, (features, width)) = (windows.len(), self.features.dims2()?);
-        let words = utterances.iter().flat_map(|utterance| &utterance.ids).flat_map(|&id| self.words.row(id as usize));
-        let words = Tensor::from_vec(words.collect(), (tokens, width), &pass.device)?;
-        let bits = utterances.iter().flat_map(|utterance| &utterance.features);
-        let bits = bits.flat_map(|bits| (0..features).map(move |bit| (bits >> bit & 1) as f32));
-        let bits = Tensor::from_vec(bits.collect(), (tokens, features), &pass.device)?;
-        let no_bias = Tensor::zeros(width, words.dtype(), &pass.device)?;
-        let positions = pass.rows(&self.positions, windows.iter().enumerate().map(|(at, window)| at - window.start))?;
-        let x = ((words + positions)? + pass.linear(&bits, &self.features.t()?, &no_bias)?)?;
-
         let links = Links::new(windows);
-        let mut x = self.norm.forward(&x, pass)?;
+        let mut x = self.norm.forward(embedded, pass)?;
         for block in &self.blocks {
-            let (keys, values) = (block.key.forward(&x, pass)?, block.value.forward(&x, pass)?);
-            let attended = block.attention.forward(&x, &keys, &values, &links, pass)?;
+            let table = [block.key.forward(&x, pass)?, block.value.forward(&x, pass)?];
+            let attended = block.attention.forward(&x, &table, &links, pass)?;
             x = block.attention_norm.forward(&pass.residual(&x, &attended)?, pass)?;
             let transformed = block.feed_forward.forward(&x, pass)?;
             x = block.output_norm.forward(&pass.residual(&x, &transformed)?, pass)?;

@@ -35,6 +35,7 @@ impl Linear {
 pub struct Norm {
     gain: Tensor,
     bias: Tensor,
+    centre: bool,
 }
 
 impl Norm {
@@ -42,11 +43,17 @@ impl Norm {
         Ok(Self {
             gain: builder.tensor(&format!("{name}.weight"), &[width], Init::Constant(1.0))?,
             bias: builder.tensor(&format!("{name}.bias"), &[width], Init::Constant(0.0))?,
+            centre: true,
         })
     }
 
+    /// T5's kind, which only scales.
+    pub fn uncentred(self) -> Self {
+        Self { centre: false, ..self }
+    }
+
     pub fn forward(&self, x: &Tensor, pass: &Pass) -> Result<Tensor> {
-        pass.layer_norm(x, &self.gain, &self.bias)
+        pass.layer_norm(x, &self.gain, &self.bias, self.centre)
     }
 }
 
@@ -58,9 +65,22 @@ pub struct Attention {
 }
 
 impl Attention {
-    pub fn forward(&self, x: &Tensor, keys: &Tensor, values: &Tensor, links: &Links, pass: &Pass) -> Result<Tensor> {
-        let weights = pass.attend(&self.query.forward(x, pass)?, keys, links, self.heads)?;
-        self.output.forward(&pass.mix(&weights, values, links, self.heads)?, pass)
+    /// `table` is the keys and the values.
+    pub fn forward(&self, x: &Tensor, table: &[Tensor; 2], links: &Links, pass: &Pass) -> Result<Tensor> {
+        Ok(self.weigh(x, table, None, links, pass)?.0)
+    }
+
+    /// With a bias on the scores, and giving the weights too.
+    pub fn weigh(
+        &self,
+        x: &Tensor,
+        [keys, values]: &[Tensor; 2],
+        bias: Option<&Tensor>,
+        links: &Links,
+        pass: &Pass,
+    ) -> Result<(Tensor, Tensor)> {
+        let weights = pass.attend(&self.query.forward(x, pass)?, keys, bias, links, self.heads)?;
+        Ok((self.output.forward(&pass.mix(&weights, values, links, self.heads)?, pass)?, weights))
     }
 }
 

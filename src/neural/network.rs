@@ -4,49 +4,30 @@ use std::ops::Range;
 
 use anyhow::ensure;
 use candle_core::Result;
-use serde::{Deserialize, Serialize};
 
 use super::context::Context;
+use super::conversation::Conversation;
 use super::decoder::Decoder;
-use super::encoder::Encoder;
-use super::ops::{Links, Pass};
-use super::pointer::Pointer;
-use super::{Builder, Cache, Encoded, Memory, Prediction, Sequence, StepInput};
+use super::encoder::{Encode, Encoder};
+use super::lstm::{LstmDecoder, LstmEncoder};
+use super::ops::Pass;
+use super::t5::{T5Decoder, T5Encoder};
+use super::{Builder, Cache, DecoderKind, Encoded, EncoderKind, Joined, Memory, Prediction};
+use super::{Sequence, Shape, Stack, StepInput};
 
 /// The names of weights that come from the base model start with this.
 pub const PRETRAINED: &str = "encoder.";
 
-/// The size of a stack of transformer blocks.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Stack {
-    pub layers: usize,
-    pub width: usize,
-    pub heads: usize,
-    pub feed_forward: usize,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Shape {
-    pub encoder: Stack,
-    pub decoder: Stack,
-    /// Source token ids.
-    pub words: usize,
-    /// Yes-or-no features of a source token.
-    pub features: usize,
-    /// The most earlier utterances that a turn can see.
-    pub history: usize,
-    /// Symbols that the decoder reads.
-    pub inputs: usize,
-    /// Symbols that it generates.
-    pub outputs: usize,
+/// Teacher forcing and search are the same call: all steps at once, or one for each beam.
+pub trait Decode: Send + Sync {
+    fn step(&self, steps: &[StepInput], memory: &Memory, cache: &mut Cache, pass: &mut Pass) -> Result<Prediction>;
 }
 
 pub struct Network {
-    pub(super) encoder: Encoder,
+    encoder: Box<dyn Encode>,
+    conversation: Option<Conversation>,
     context: Context,
-    decoder: Decoder,
-    pointer: Pointer,
+    decoder: Box<dyn Decode>,
 }
 
 impl Network {
@@ -55,17 +36,32 @@ impl Network {
             ensure!(heads > 0 && width.is_multiple_of(heads), "a width of {width} can't be split into {heads} heads");
         }
         ensure!(shape.features <= 64, "a token has at most 64 features");
+        let design = shape.design;
         Ok(Self {
-            encoder: Encoder::new(builder, shape)?,
+            encoder: match design.encoder {
+                EncoderKind::Bert | EncoderKind::Transformer => Box::new(Encoder::new(builder, shape)?),
+                EncoderKind::Lstm => Box::new(LstmEncoder::new(builder, shape)?),
+                EncoderKind::T5 => Box::new(T5Encoder::new(builder, shape)?),
+            },
+            conversation: (design.conversation == Joined::Encoder)
+                .then(|| Conversation::new(builder, shape))
+                .transpose()?,
             context: Context::new(builder, shape)?,
-            decoder: Decoder::new(builder, shape)?,
-            pointer: Pointer::new(builder, shape)?,
+            decoder: match design.decoder {
+                DecoderKind::Transformer => Box::new(Decoder::new(builder, shape)?),
+                DecoderKind::Lstm => Box::new(LstmDecoder::new(builder, shape)?),
+                DecoderKind::T5 => Box::new(T5Decoder::new(builder, shape)?),
+            },
         })
     }
 
     pub fn encode(&self, utterances: &[&Sequence], pass: &mut Pass) -> Result<Encoded> {
-        let states = self.encoder.forward(utterances, pass)?;
-        self.context.project(&states, utterances.iter().map(|utterance| utterance.ids.len()).collect(), pass)
+        let lengths: Vec<usize> = utterances.iter().map(|utterance| utterance.ids.len()).collect();
+        let states = match &self.conversation {
+            Some(conversation) => conversation.encode(&*self.encoder, utterances, pass)?,
+            None => self.encoder.forward(&self.encoder.embed(utterances, pass)?, &lengths, pass)?,
+        };
+        self.context.project(&states, lengths, pass)
     }
 
     /// Each of `turns` is a run of the encoded utterances that ends with the one to parse.
@@ -74,10 +70,7 @@ impl Network {
     }
 
     pub fn step(&self, steps: &[StepInput], memory: &Memory, cache: &mut Cache, pass: &mut Pass) -> Result<Prediction> {
-        let paths = Links::new(steps.iter().map(|step| step.path.iter().copied()));
-        let source = Links::new(steps.iter().map(|step| memory.rows[step.turn].clone()));
-        let input = self.decoder.embed(steps, memory, pass)?;
-        let state = self.decoder.forward(&input, [&paths, &source], memory, cache, pass)?;
-        self.pointer.forward(&input, &state, &memory.tables[memory.tables.len() - 1], &source, pass)
+        cache.rewind();
+        self.decoder.step(steps, memory, cache, pass)
     }
 }

@@ -1,6 +1,6 @@
 //! AdamW with clipping, over the gradients of several shares of a batch.
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Result, anyhow, ensure};
 use candle_core::backprop::GradStore;
 use candle_core::{Tensor, Var};
 
@@ -79,7 +79,8 @@ impl AdamW {
     /// A variable's gradient and its squared norm.
     fn sum(&self, slot: &Slot, shares: &[GradStore]) -> Result<(Tensor, Tensor)> {
         let mut parts = shares.iter().filter_map(|share| share.get(&slot.variable));
-        let first = parts.next().with_context(|| format!("`{}` got no gradient", slot.name))?.detach();
+        // A batch may leave a part unused, as one of single turns does the conversation's RNN.
+        let first = parts.next().map_or_else(|| slot.variable.zeros_like(), |first| Ok(first.detach()))?;
         if !self.fused {
             let total = parts.try_fold(first, |total, part| total + part)?;
             return Ok((total.clone(), total.sqr()?.sum_all()?));

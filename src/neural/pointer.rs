@@ -3,10 +3,9 @@
 use candle_core::{Result, Tensor};
 use candle_nn::ops::{sigmoid, softmax};
 
-use super::Shape;
 use super::layers::Linear;
-use super::ops::{Links, Pass};
-use super::weights::Builder;
+use super::ops::Pass;
+use super::{Builder, Cache, Memory, Shape, StepInput};
 
 /// The network's answer for each of several steps.
 pub struct Prediction {
@@ -16,6 +15,8 @@ pub struct Prediction {
     pub attention: Tensor,
     /// [steps, 1]
     pub p_gen: Tensor,
+    /// The attention that is supervised, its heads side by side. With a pointer it is `attention`.
+    pub heads: Tensor,
 }
 
 /// The right answer at one step. A number may be both generated and copied.
@@ -31,17 +32,20 @@ pub struct Pointer {
     query: Linear,
     hidden: Linear,
     vocabulary: Linear,
-    switch: Linear,
+    switch: Option<Linear>,
+    /// How much a step shuns, or seeks, what earlier steps attended to.
+    coverage: Option<Linear>,
 }
 
 impl Pointer {
     pub fn new(builder: &mut Builder, shape: &Shape) -> anyhow::Result<Self> {
-        let width = shape.decoder.width;
+        let (width, design) = (shape.decoder.width, shape.design);
         Ok(Self {
             query: builder.linear("pointer.query", width, width)?,
             hidden: builder.linear("pointer.hidden", 2 * width, 2 * width)?,
             vocabulary: builder.linear("pointer.vocabulary", 2 * width, shape.outputs)?,
-            switch: builder.linear("pointer.switch", 3 * width, 1)?,
+            switch: design.pointer.then(|| builder.linear("pointer.switch", 3 * width, 1)).transpose()?,
+            coverage: design.coverage.then(|| builder.linear("pointer.coverage", width, 1)).transpose()?,
         })
     }
 
@@ -49,42 +53,79 @@ impl Pointer {
     /// and its input `x`, `p_gen = σ(w · [c, s, x] + b)`.
     pub fn forward(
         &self,
-        input: &Tensor,
-        state: &Tensor,
-        [keys, values]: &[Tensor; 2],
-        source: &Links,
+        steps: &[StepInput],
+        [input, state]: [&Tensor; 2],
+        memory: &Memory,
+        cache: &mut Cache,
         pass: &Pass,
     ) -> Result<Prediction> {
-        let attention = pass.attend(&self.query.forward(state, pass)?, keys, source, 1)?;
-        let context = pass.mix(&attention, values, source, 1)?;
+        let ([keys, values], source) = (memory.pointed(), memory.links(steps));
+        let mut attention = pass.attend(&self.query.forward(state, pass)?, keys, None, &source, 1)?;
+        if let Some(coverage) = &self.coverage {
+            attention = cover(&attention, &coverage.forward(state, pass)?, steps, memory, cache, pass)?;
+        }
+        let context = pass.mix(&attention, values, &source, 1)?;
         let hidden = pass.gelu(&self.hidden.forward(&Tensor::cat(&[&context, state], 1)?, pass)?)?;
         Ok(Prediction {
             vocabulary: softmax(&self.vocabulary.forward(&hidden, pass)?, 1)?,
-            p_gen: sigmoid(&self.switch.forward(&Tensor::cat(&[&context, state, input], 1)?, pass)?)?,
+            p_gen: match &self.switch {
+                Some(switch) => sigmoid(&switch.forward(&Tensor::cat(&[&context, state, input], 1)?, pass)?)?,
+                None => Tensor::ones((steps.len(), 1), state.dtype(), &pass.device)?,
+            },
+            heads: attention.clone(),
             attention,
         })
     }
 }
 
+/// Attention whose scores have `gain × tanh(coverage)` added, where a token's coverage is its attention so far.
+fn cover(
+    attention: &Tensor,
+    gain: &Tensor,
+    steps: &[StepInput],
+    memory: &Memory,
+    cache: &mut Cache,
+    pass: &Pass,
+) -> Result<Tensor> {
+    let (used, width) = (attention.dim(1)?, memory.rows.iter().map(|rows| rows.len()).max().unwrap_or(0));
+    let (attention, gain) = (attention.pad_with_zeros(1, 0, width - used)?, gain.clamp(-20.0, 20.0)?);
+    // A state is a step's attention, and beside it the coverage after that step.
+    let states =
+        cache.recur(steps, &Tensor::zeros((1, 2 * width), gain.dtype(), &pass.device)?, |initial, chain| {
+            chain.unroll(initial, pass, |rows, before| {
+                let (covered, rows) = (before.narrow(1, width, width)?, || rows.iter().copied());
+                let factors = covered.tanh()?.broadcast_mul(&pass.rows(&gain, rows())?)?.exp()?;
+                let weights = (pass.rows(&attention, rows())? * factors)?;
+                let weights = weights.broadcast_div(&weights.sum_keepdim(1)?)?;
+                Tensor::cat(&[&weights, &(covered + &weights)?], 1)
+            })
+        })?;
+    states.narrow(1, 0, used)?.contiguous()
+}
+
 impl Prediction {
     /// Summed over the steps: the negative log of the mixture, which no grammar masks, and the squared error of
-    /// attention from Yin et al. (2021), Eq. 1.
-    pub fn losses(&self, targets: &[Target]) -> Result<(Tensor, Tensor)> {
+    /// attention from Yin et al. (2021), as a mean over the heads. That is their Eq. 1, or if it is `complementary`
+    /// their Eq. 2, which counts only the tokens outside the span.
+    pub fn losses(&self, targets: &[Target], complementary: bool) -> Result<(Tensor, Tensor)> {
         let ((steps, outputs), width) = (self.vocabulary.dims2()?, self.attention.dim(1)?);
         let (mut generate, mut copy) = (vec![0f32; steps * outputs], vec![0f32; steps * width]);
-        let (mut prior, mut supervised) = (vec![0f32; steps * width], vec![0f32; steps]);
+        let (mut prior, mut counted) = (vec![0f32; steps * width], vec![0f32; steps * width]);
         for (step, target) in targets.iter().enumerate() {
             target.generate.iter().for_each(|symbol| generate[step * outputs + symbol] = 1.0);
             target.copy.iter().for_each(|token| copy[step * width + token] = 1.0);
             let share = (target.attend.len() as f32).recip();
-            target.attend.iter().for_each(|token| prior[step * width + token] = share);
-            supervised[step] = f32::from(!target.attend.is_empty());
+            counted[step * width..][..width].fill(f32::from(!target.attend.is_empty()));
+            for at in target.attend.iter().map(|token| step * width + token) {
+                (prior[at], counted[at]) = (share, f32::from(!complementary));
+            }
         }
         let matrix = |values: Vec<f32>| Tensor::from_vec(values, (steps, ()), self.p_gen.device());
         let generated = ((&self.vocabulary * matrix(generate)?)?.sum_keepdim(1)? * &self.p_gen)?;
         let copied = ((&self.attention * matrix(copy)?)?.sum_keepdim(1)? * (1.0 - &self.p_gen)?)?;
         let likelihood = ((generated + copied)? + 1e-12)?.log()?.sum_all()?;
-        let error = ((&self.attention - matrix(prior)?)?.sqr()?.sum_keepdim(1)? * matrix(supervised)?)?;
-        Ok((likelihood.neg()?, error.sum_all()?))
+        let heads = self.heads.reshape((steps, (), width))?;
+        let error = heads.broadcast_sub(&matrix(prior)?.unsqueeze(1)?)?.sqr()?.mean(1)?;
+        Ok((likelihood.neg()?, (error * matrix(counted)?)?.sum_all()?))
     }
 }

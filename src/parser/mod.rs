@@ -3,19 +3,22 @@
 //! Knows nothing of mailboxes or clocks, and no word has a meaning here that the network did not give it.
 
 mod model;
+pub mod notation;
 mod reading;
 mod search;
 mod symbols;
 mod tokens;
+pub mod wordwise;
 
 use std::collections::VecDeque;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 pub use model::{Calibration, Description, Model};
+pub use notation::{Notation, whole_words};
 pub use reading::{Parse, Reading, Search, SourceToken, Step, Utterance};
 pub use symbols::{Choice, Progress, Symbols};
-pub use tokens::{FEATURES, Source, Tokenised, Tokeniser, words};
+pub use tokens::{FEATURES, Source, Tokenised, Tokeniser, uncased, words};
 
 pub use crate::neural::DeviceChoice;
 use crate::neural::{Builder, Encoded, Network, Pass, device_name};
@@ -42,6 +45,8 @@ impl Parser {
 
     pub fn new(model: Model, pass: Pass) -> Result<Self> {
         let Model { description, words, weights } = model;
+        let other = "it was trained without attendant's grammar, so `attendant eval` can score it but it can't chat";
+        ensure!(!description.shape.design.wordwise, other);
         let (tokeniser, symbols) = (Tokeniser::new(&words)?, Symbols::new(description.symbols.clone()));
         let shape = &description.shape;
         ensure!(

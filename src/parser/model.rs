@@ -76,7 +76,7 @@ impl Description {
 #[derive(Debug, Clone)]
 pub struct Model {
     pub description: Description,
-    /// The WordPiece vocabulary, one token a line.
+    /// The source's vocabulary, one token a line.
     pub words: Cow<'static, str>,
     pub weights: Weights,
 }

@@ -3,6 +3,8 @@
 use std::ops::Range;
 
 use anyhow::{Context, Result, anyhow};
+use tokenizers::models::ModelWrapper;
+use tokenizers::models::unigram::Unigram;
 use tokenizers::models::wordpiece::WordPiece;
 use tokenizers::normalizers::BertNormalizer;
 use tokenizers::{Model, NormalizedString, Normalizer};
@@ -53,19 +55,37 @@ pub struct Tokenised {
 }
 
 pub struct Tokeniser {
-    vocabulary: WordPiece,
-    start: u32,
+    vocabulary: ModelWrapper,
+    start: Option<u32>,
     end: u32,
     unknown: u32,
 }
 
 impl Tokeniser {
+    /// `words` has a line for each token of a WordPiece vocabulary, or of T5's with a tab and its score.
     pub fn new(words: &str) -> Result<Self> {
-        let vocabulary = WordPiece::read_bytes(words.as_bytes())
-            .and_then(|words| WordPiece::builder().vocab(words).build())
-            .map_err(|error| anyhow!("the vocabulary is damaged: {error}"))?;
+        let scored =
+            |line: &str| line.split_once('\t').and_then(|(word, score)| Some((word.into(), score.parse().ok()?)));
+        let (vocabulary, [start, end, unknown]) =
+            match words.lines().map(scored).collect::<Option<Vec<(String, f64)>>>() {
+                Some(scored) if !scored.is_empty() => {
+                    let unknown = scored.iter().position(|(word, _)| word == "<unk>");
+                    (Unigram::from(scored, unknown, false).map(ModelWrapper::from), ["", "</s>", "<unk>"])
+                }
+                _ => {
+                    let pieces =
+                        WordPiece::read_bytes(words.as_bytes()).and_then(|all| WordPiece::builder().vocab(all).build());
+                    (pieces.map(ModelWrapper::from), ["[CLS]", "[SEP]", "[UNK]"])
+                }
+            };
+        let vocabulary = vocabulary.map_err(|error| anyhow!("the vocabulary is damaged: {error}"))?;
         let id = |token: &str| vocabulary.token_to_id(token).with_context(|| format!("the vocabulary has no {token}"));
-        Ok(Self { start: id("[CLS]")?, end: id("[SEP]")?, unknown: id("[UNK]")?, vocabulary })
+        let start = (!start.is_empty()).then(|| id(start)).transpose()?;
+        Ok(Self { start, end: id(end)?, unknown: id(unknown)?, vocabulary })
+    }
+
+    pub fn unknown(&self) -> u32 {
+        self.unknown
     }
 
     pub fn size(&self) -> usize {
@@ -73,12 +93,18 @@ impl Tokeniser {
     }
 
     pub fn tokenise(&self, utterance: &Utterance) -> Tokenised {
+        self.tokenise_words(utterance, &words(&utterance.text))
+    }
+
+    pub fn tokenise_words(&self, utterance: &Utterance, words: &[Range<usize>]) -> Tokenised {
         let (text, situation) = (&utterance.text, utterance.situation);
         let bit = |feature: Feature, set: bool| u64::from(set) << feature as usize;
         let state = bit(Feature::Act, true) << situation.act as usize | bit(Feature::DraftOpen, situation.draft);
-        let mut sequence = Sequence { ids: vec![self.start], features: vec![state] };
-        let mut pieces = vec![Piece::marker(format!("<{}>", situation.act.name()))];
-        let (words, mut quoted) = (words(text), false);
+        let (mut sequence, mut pieces, mut quoted) = (Sequence::default(), Vec::new(), false);
+        if let Some(start) = self.start {
+            (sequence.ids, sequence.features) = (vec![start], vec![state]);
+            pieces.push(Piece::marker(format!("<{}>", situation.act.name())));
+        }
         for (at, range) in words.iter().enumerate() {
             let word = &text[range.clone()];
             let is_quote = matches!(word, "\"" | "“" | "”");
@@ -106,20 +132,26 @@ impl Tokeniser {
     }
 
     /// At least one piece.
-    fn split(&self, word: &str) -> Vec<(u32, String)> {
-        let plain = match word {
-            "’" | "‘" => "'".to_owned(),
-            "“" | "”" => "\"".to_owned(),
-            _ if word.is_ascii() => word.to_ascii_lowercase(),
-            _ => {
-                let mut plain = NormalizedString::from(word);
-                let normalised = BertNormalizer::new(true, false, Some(true), true).normalize(&mut plain);
-                normalised.map(|()| plain.get().to_owned()).unwrap_or_default()
-            }
-        };
+    pub fn split(&self, word: &str) -> Vec<(u32, String)> {
+        let plain =
+            if matches!(self.vocabulary, ModelWrapper::Unigram(_)) { format!("▁{word}") } else { uncased(word) };
         match self.vocabulary.tokenize(&plain) {
             Ok(parts) if !parts.is_empty() => parts.into_iter().map(|part| (part.id, part.value)).collect(),
             _ => vec![(self.unknown, word.to_owned())],
+        }
+    }
+}
+
+/// A word as BERT's vocabulary would have it.
+pub fn uncased(word: &str) -> String {
+    match word {
+        "’" | "‘" => "'".to_owned(),
+        "“" | "”" => "\"".to_owned(),
+        _ if word.is_ascii() => word.to_ascii_lowercase(),
+        _ => {
+            let mut plain = NormalizedString::from(word);
+            let normalised = BertNormalizer::new(true, false, Some(true), true).normalize(&mut plain);
+            normalised.map(|()| plain.get().to_owned()).unwrap_or_default()
         }
     }
 }

@@ -14,7 +14,7 @@ use super::augment::{Dates, Lexicon, add_noise, swap_strings};
 use super::dialogue::{Dialogue, Turn};
 use super::learner::Learner;
 use super::lesson::{self, Teacher};
-use super::{Recipe, evaluate, generate};
+use super::{Recipe, Supervision, evaluate, generate};
 use crate::language::{Expr, Situation};
 use crate::neural::Pass;
 use crate::parser::{MAX_HISTORY, Model, Parser, Symbols, Tokeniser, Utterance};
@@ -115,13 +115,13 @@ pub fn adapt(
 
     // Attention stays supervised, or the heat map would drift from what training taught it.
     let aligner = Aligner::train(dialogues.iter().flatten());
-    let teacher = Teacher { aligner: Some(&aligner), ..teacher };
+    let teacher = Teacher { aligner: Some((&aligner, Supervision::Span)), ..teacher };
     let recipe = Recipe {
         batch_tokens: BATCH_TOKENS,
         warm_up: 0.15,
         pretrained_rate: RATES[0],
         rate: RATES[1],
-        ..Recipe::load(None)?
+        ..Recipe::shipped()?
     };
     let lessons =
         dialogues.iter().map(|dialogue| teacher.lesson(dialogue, if random.bool() { 3 } else { MAX_HISTORY }));

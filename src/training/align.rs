@@ -1,26 +1,17 @@
-//! Which words a sub-program came from: IBM Model 1, and the consecutive case of Yin et al.'s Algorithm 1.
+//! Which words a sub-program in our language came from, by the consecutive case of Yin et al.'s Algorithm 1.
 
-use std::collections::HashMap;
 use std::ops::Range;
 
 use super::augment::occurrences;
 use super::dialogue::Turn;
+use super::model1::{Model1, NULL};
 use crate::language::Expr;
 use crate::parser::words;
 
-const ITERATIONS: usize = 6;
-/// The program token that explains a word which means nothing in particular.
-const NULL: u32 = 0;
-/// Added to each token's count, so that a rare token does not collect the words around it (Moore 2004).
-const SMOOTHING: f32 = 2.0;
 /// A word is aligned to the sub-program that explains more of it than this.
 const THRESHOLD: f32 = 0.6;
 
-pub struct Aligner {
-    ids: HashMap<String, u32>,
-    /// p(word | program token)
-    table: HashMap<(u32, u32), f32>,
-}
+pub struct Aligner(Model1);
 
 /// The sub-programs: the arguments of a request and of the `event` or `mail` that it acts on. The rest is the sketch.
 pub fn sub_programs(program: &Expr) -> Vec<&Expr> {
@@ -62,37 +53,25 @@ fn tokens(part: &Expr) -> impl Iterator<Item = String> {
 
 impl Aligner {
     pub fn train<'a>(turns: impl Iterator<Item = &'a Turn>) -> Self {
-        let (mut ids, mut pairs) = (HashMap::from([(String::new(), NULL)]), Vec::new());
-        let mut id = |name: String| {
-            let next = ids.len() as u32;
-            *ids.entry(name).or_insert(next)
-        };
-        for turn in turns {
-            let (text, Some(program)) = (&turn.utterance.text, &turn.program) else { continue };
-            let words: Vec<u32> = free_words(text, program).into_iter().map(|at| id(text[at].to_lowercase())).collect();
-            pairs.push((words, tokens(program).map(&mut id).chain([NULL]).collect::<Vec<u32>>()));
-        }
-        let mut table: HashMap<(u32, u32), f32> = HashMap::new();
-        for _ in 0..ITERATIONS {
-            let (mut counts, mut totals) = (HashMap::new(), vec![SMOOTHING; ids.len()]);
-            for (word, tokens) in pairs.iter().flat_map(|(words, tokens)| words.iter().map(move |&word| (word, tokens)))
-            {
-                let odds: Vec<f32> = tokens.iter().map(|&token| *table.get(&(word, token)).unwrap_or(&1.0)).collect();
-                let sum: f32 = odds.iter().sum();
-                for (&token, odds) in tokens.iter().zip(odds) {
-                    *counts.entry((word, token)).or_insert(0.0) += odds / sum;
-                    totals[token as usize] += odds / sum;
-                }
-            }
-            counts.iter_mut().for_each(|((_, token), count)| *count /= totals[*token as usize]);
-            table = counts;
-        }
-        Self { ids, table }
+        Self(Model1::train(turns.filter_map(|turn| {
+            let (text, program) = (&turn.utterance.text, turn.program.as_ref()?);
+            let words = free_words(text, program).into_iter().map(|at| text[at].to_lowercase());
+            Some((words.collect(), tokens(program).collect()))
+        })))
     }
 
     fn odds(&self, word: &str, tokens: impl Iterator<Item = String>) -> f32 {
-        let Some(&word) = self.ids.get(word) else { return 0.0 };
-        tokens.filter_map(|token| self.table.get(&(word, *self.ids.get(&token)?))).sum()
+        tokens.map(|token| self.0.odds(word, &token)).sum()
+    }
+
+    /// The words that this node of the program explains better than any other does.
+    pub fn words(&self, text: &str, program: &Expr, node: &Expr) -> Vec<Range<usize>> {
+        let best = |at: &Range<usize>| {
+            let word = text[at.clone()].to_lowercase();
+            let own = self.odds(&word, tokens(node).take(1));
+            own > 0.0 && tokens(program).chain([NULL.into()]).all(|other| self.0.odds(&word, &other) <= own)
+        };
+        free_words(text, program).into_iter().filter(best).collect()
     }
 
     /// Each sub-program, with the bytes from the first to the last word aligned to any of its tokens.
@@ -100,7 +79,7 @@ impl Aligner {
         let mut parts: Vec<_> = sub_programs(program).into_iter().map(|part| (part, copied(text, part))).collect();
         for at in free_words(text, program) {
             let word = text[at.clone()].to_lowercase();
-            let total = self.odds(&word, tokens(program).chain([String::new()]));
+            let total = self.odds(&word, tokens(program).chain([NULL.into()]));
             if let Some((_, words)) =
                 parts.iter_mut().find(|(part, _)| self.odds(&word, tokens(part)) > THRESHOLD * total)
             {

@@ -1,4 +1,4 @@
-//! The pretrained encoder that training starts from. Fetching it is the only thing that uses the network.
+//! The pretrained model that training starts from. Fetching it is the only thing that uses the network.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -8,7 +8,9 @@ use etcetera::BaseStrategy;
 use serde::Deserialize;
 use ureq::tls::{RootCerts, TlsConfig};
 
-use crate::neural::{Stack, Weights, import_bert};
+use crate::neural::{Stack, Weights, import_bert, import_t5};
+use crate::parser::Tokeniser;
+use crate::parser::wordwise::END;
 
 pub struct Base {
     pub stack: Stack,
@@ -18,32 +20,73 @@ pub struct Base {
 
 #[derive(Deserialize)]
 struct Config {
+    model_type: Option<String>,
+    #[serde(alias = "d_model")]
     hidden_size: usize,
+    #[serde(alias = "d_ff")]
     intermediate_size: usize,
+    #[serde(alias = "num_heads")]
     num_attention_heads: usize,
+    #[serde(alias = "num_layers")]
     num_hidden_layers: usize,
 }
 
+/// A model's name is a directory, or else its name on the hub.
 impl Base {
-    /// The first `layers` of the model in the directory `name`, or else of the one by that name on the hub.
-    pub fn load(name: &str, layers: usize) -> Result<Self> {
-        let read = |file: &str| {
-            let path = if Path::new(name).is_dir() { Path::new(name).join(file) } else { fetch(name, file)? };
-            fs::read(&path).with_context(|| format!("can't read {}", path.display()))
-        };
+    /// With its first `layers`, or all of them.
+    pub fn bert(name: &str, layers: Option<usize>) -> Result<Self> {
         let load = || -> Result<Self> {
-            let config: Config = serde_json::from_slice(&read("config.json")?)?;
-            ensure!(layers <= config.num_hidden_layers, "it has only {} layers", config.num_hidden_layers);
-            let (width, heads, feed_forward) =
-                (config.hidden_size, config.num_attention_heads, config.intermediate_size);
-            Ok(Self {
-                stack: Stack { layers, width, heads, feed_forward },
-                words: String::from_utf8(read("vocab.txt")?)?,
-                weights: import_bert(&Weights::read(read("model.safetensors")?.into())?, layers)?,
-            })
+            let whole = stack(name, "bert")?;
+            let layers = layers.unwrap_or(whole.layers);
+            ensure!(layers <= whole.layers, "it has only {} layers", whole.layers);
+            let words = String::from_utf8(read(name, "vocab.txt")?)?;
+            Ok(Self { stack: Stack { layers, ..whole }, words, weights: import_bert(&weights(name)?, layers)? })
         };
         load().with_context(|| format!("can't load the base model {name}"))
     }
+
+    /// With its decoder, which is to write these symbols.
+    pub fn t5(name: &str, symbols: &[String]) -> Result<Self> {
+        let load = || -> Result<Self> {
+            let stack = stack(name, "t5")?;
+            let mut file: serde_json::Value = serde_json::from_slice(&read(name, "tokenizer.json")?)?;
+            let mut pieces: Vec<(String, f64)> = serde_json::from_value(file["model"]["vocab"].take())?;
+            let t5 = weights(name)?;
+            // The table of embeddings is padded to a round size.
+            let rows = t5.floats("shared.weight")?.dim(0)?;
+            pieces.extend((pieces.len()..rows).map(|row| (format!("<unused {row}>"), 0.0)));
+            let words: String = pieces.iter().map(|(piece, score)| format!("{piece}\t{score}\n")).collect();
+            let tokeniser = Tokeniser::new(&words)?;
+            // T5 ends with id 1, and starts from id 0. Our decoders start from the symbol that they end with.
+            let ids = |symbol: &String| {
+                if symbol == END {
+                    vec![0, 1]
+                } else {
+                    tokeniser.split(symbol).into_iter().map(|piece| piece.0).collect()
+                }
+            };
+            Ok(Self { stack, weights: import_t5(&t5, stack, &symbols.iter().map(ids).collect::<Vec<_>>())?, words })
+        };
+        load().with_context(|| format!("can't load the base model {name}"))
+    }
+}
+
+fn read(name: &str, file: &str) -> Result<Vec<u8>> {
+    let path = if Path::new(name).is_dir() { Path::new(name).join(file) } else { fetch(name, file)? };
+    fs::read(&path).with_context(|| format!("can't read {}", path.display()))
+}
+
+fn weights(name: &str) -> Result<Weights> {
+    Weights::read(read(name, "model.safetensors")?.into())
+}
+
+fn stack(name: &str, family: &str) -> Result<Stack> {
+    let wrong = || format!("its config.json is not that of a `{family}` model");
+    let config: Config = serde_json::from_slice(&read(name, "config.json")?).with_context(wrong)?;
+    ensure!(config.model_type.is_none_or(|kind| kind == family), wrong());
+    let (layers, heads) = (config.num_hidden_layers, config.num_attention_heads);
+    ensure!(heads > 0, wrong());
+    Ok(Stack { layers, width: config.hidden_size, heads, feed_forward: config.intermediate_size })
 }
 
 /// Downloads a file into the user's cache, unless it is there.

@@ -1,7 +1,5 @@
-//! Reading corpus files: JSON Lines, plain or gzipped, each line told apart by its keys.
+//! Corpora in attendant's language, or translated into it. Each line is told apart by its keys.
 
-use std::fs;
-use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -9,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::dialogue::{Dialogue, Turn};
-use super::{hwu, smcalflow};
+use super::{hwu, rows, smcalflow};
 use crate::language::{Situation, program};
 use crate::parser::{MAX_HISTORY, Utterance};
 
@@ -48,13 +46,7 @@ pub fn examples(dialogue: &[Turn]) -> impl Iterator<Item = Example> {
 impl Corpus {
     pub fn read(files: &[impl AsRef<Path>]) -> Result<Self> {
         let mut corpus = Self::default();
-        for file in files.iter().map(AsRef::as_ref) {
-            let text = text(file).with_context(|| format!("can't read {}", file.display()))?;
-            let lines = text.trim_start_matches('\u{feff}').lines().enumerate();
-            for (at, line) in lines.filter(|(_, line)| !line.trim().is_empty()) {
-                corpus.add(line).with_context(|| format!("{}, line {}", file.display(), at + 1))?;
-            }
-        }
+        rows::each(files, |row| corpus.add(row))?;
         ensure!(corpus.turns().next().is_some() || !corpus.filler.is_empty(), "the data holds no examples");
         Ok(corpus)
     }
@@ -64,8 +56,7 @@ impl Corpus {
         self.dialogues.iter().flatten().filter(|turn| turn.program.is_some())
     }
 
-    fn add(&mut self, line: &str) -> Result<()> {
-        let row: Value = serde_json::from_str(line).context("it is not JSON")?;
+    fn add(&mut self, row: Value) -> Result<()> {
         if row.get("turns").is_some() {
             self.dialogues.push(smcalflow::translate(&row, &mut self.translation)?);
         } else if row.get("scenario").is_some() {
@@ -86,19 +77,9 @@ impl Corpus {
     }
 }
 
-fn text(file: &Path) -> Result<String> {
-    let mut bytes = fs::read(file)?;
-    if bytes.starts_with(&[0x1f, 0x8b]) {
-        flate2::read::MultiGzDecoder::new(std::mem::take(&mut bytes).as_slice()).read_to_end(&mut bytes)?;
-    }
-    String::from_utf8(bytes).map_err(|error| {
-        let line = error.as_bytes()[..error.utf8_error().valid_up_to()].split(|&byte| byte == b'\n').count();
-        anyhow::anyhow!("line {line} is not UTF-8")
-    })
-}
-
 #[cfg(test)]
 mod tests {
+    use std::fs;
     use std::io::Write;
 
     use super::*;

@@ -1,21 +1,24 @@
 //! Exact match, overall and by slice, with the true turns before each as its context.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use anyhow::Result;
 use serde::Serialize;
 
 use super::calibration::{self, Guess};
 use super::dialogue::Dialogue;
+use super::{Corpus, wordwise};
 use crate::language::Expr;
-use crate::parser::{Parser, Utterance};
+use crate::neural::Pass;
+use crate::parser::{Model, Parser, Utterance};
 
 #[derive(Debug, Default, Serialize)]
 pub struct Score {
     pub exact_match: f32,
     pub examples: usize,
     pub calibration_error: f32,
-    pub slices: BTreeMap<&'static str, Slice>,
+    pub slices: BTreeMap<String, Slice>,
     pub errors: Vec<Mistake>,
     #[serde(skip)]
     pub guesses: Vec<Guess>,
@@ -31,10 +34,49 @@ pub struct Slice {
 pub struct Mistake {
     pub utterance: String,
     /// The assistant's act before it.
-    pub after: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub after: Option<String>,
+    /// `copy`, `context` or `other`, for a parser without a grammar.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kind: Option<&'static str>,
     pub expected: String,
     pub parsed: String,
     pub confidence: f32,
+}
+
+impl Score {
+    pub(super) fn add(&mut self, slices: &[&str], confidence: f32, mistake: Option<Mistake>) {
+        self.guesses.push((confidence, mistake.is_none()));
+        for &name in slices {
+            let slice = self.slices.entry(name.to_owned()).or_default();
+            slice.examples += 1;
+            slice.exact_match += f32::from(mistake.is_none());
+        }
+        self.errors.extend(mistake);
+    }
+
+    /// Turns the counts into shares.
+    pub(super) fn finish(mut self) -> Self {
+        self.slices.values_mut().for_each(|slice| slice.exact_match /= slice.examples as f32);
+        self.examples = self.guesses.len();
+        self.exact_match = (self.examples - self.errors.len()) as f32 / self.examples.max(1) as f32;
+        self.calibration_error = calibration::error(&self.guesses);
+        self
+    }
+
+    pub fn errors_of(&self, kind: &str) -> usize {
+        self.errors.iter().filter(|error| error.kind == Some(kind)).count()
+    }
+}
+
+/// Any model on any corpus that it could have been trained on.
+pub fn score(model: Model, file: &Path, history: usize, pass: &Pass) -> Result<Score> {
+    if model.description.shape.design.wordwise {
+        return wordwise::evaluate(model, &wordwise::read(&[file])?, history, pass);
+    }
+    let mut corpus = Corpus::read(&[file])?;
+    corpus.dialogues.extend(corpus.filler.drain(..).map(|turn| vec![turn]));
+    evaluate(&mut Parser::new(model, pass.clone())?, &corpus.dialogues, history)
 }
 
 pub fn evaluate(parser: &mut Parser, dialogues: &[Dialogue], history: usize) -> Result<Score> {
@@ -46,27 +88,18 @@ pub fn evaluate(parser: &mut Parser, dialogues: &[Dialogue], history: usize) -> 
             let alone = Utterance { text: turn.utterance.text.clone(), ..Utterance::default() };
             let turns: Vec<Utterance> = if history == 0 { vec![alone] } else { seen.collect() };
             let best = parser.parse(&turns)?.readings.swap_remove(0);
-            let right = best.program == *expected;
-            score.guesses.push((best.confidence, right));
-            for name in slices(&turn.utterance.text, expected) {
-                let slice = score.slices.entry(name).or_default();
-                slice.examples += 1;
-                slice.exact_match += f32::from(right);
-            }
-            score.errors.extend((!right).then(|| Mistake {
+            let mistake = (best.program != *expected).then(|| Mistake {
                 utterance: turn.utterance.text.clone(),
-                after: turn.utterance.situation.act.name(),
+                after: Some(turn.utterance.situation.act.name()),
+                kind: None,
                 expected: expected.to_string(),
                 parsed: best.program.to_string(),
                 confidence: best.confidence,
-            }));
+            });
+            score.add(&slices(&turn.utterance.text, expected), best.confidence, mistake);
         }
     }
-    score.slices.values_mut().for_each(|slice| slice.exact_match /= slice.examples as f32);
-    score.examples = score.guesses.len();
-    score.exact_match = (score.examples - score.errors.len()) as f32 / score.examples.max(1) as f32;
-    score.calibration_error = calibration::error(&score.guesses);
-    Ok(score)
+    Ok(score.finish())
 }
 
 fn slices(text: &str, program: &Expr) -> Vec<&'static str> {

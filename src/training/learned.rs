@@ -68,7 +68,16 @@ mod tests {
     #[test]
     fn the_latest_is_used_and_three_can_be_rolled_back() {
         let stack = Stack { layers: 1, width: 1, heads: 1, feed_forward: 1 };
-        let shape = Shape { encoder: stack, decoder: stack, words: 1, features: 1, history: 1, inputs: 1, outputs: 1 };
+        let shape = Shape {
+            encoder: stack,
+            decoder: stack,
+            words: 1,
+            features: 1,
+            history: 1,
+            inputs: 1,
+            outputs: 1,
+            design: Default::default(),
+        };
         let model =
             Model { description: Description::new(shape, Vec::new()), words: "".into(), weights: Weights::default() };
         let home = tempfile::tempdir().unwrap();

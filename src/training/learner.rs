@@ -3,9 +3,12 @@
 use anyhow::{Result, anyhow};
 use candle_core::backprop::GradStore;
 
-use super::Recipe;
 use super::lesson::Lesson;
+use super::{Recipe, Supervision};
 use crate::neural::{AdamW, Builder, Network, Pass, Shape, Weights};
+
+/// Candle walks a graph by recursion, and coverage makes one that is thousands of ops deep.
+const STACK: usize = 64 << 20;
 
 pub struct Learner<'a> {
     recipe: &'a Recipe,
@@ -42,14 +45,18 @@ impl<'a> Learner<'a> {
         let study = |at: usize| -> Result<(f32, GradStore)> {
             let seed = self.recipe.seed ^ ((step * shares.len() + at) as u64) << 20;
             let mut pass = self.pass.clone().with_dropout(self.recipe.dropout, seed);
-            let (likelihood, attention) = shares[at].predict(&self.network, &mut pass)?.losses(&shares[at].targets)?;
+            let prediction = shares[at].predict(&self.network, &mut pass)?;
+            let (likelihood, attention) =
+                prediction.losses(&shares[at].targets, self.recipe.supervise == Supervision::Complementary)?;
             let loss = ((&likelihood + attention * f64::from(self.recipe.attention_weight))? / turns)?;
             Ok((likelihood.to_scalar::<f32>()? / turns as f32, loss.backward()?))
         };
         let results: Result<Vec<_>> = if self.pass.device.is_cpu() {
             std::thread::scope(|scope| {
-                let others: Vec<_> = (1..shares.len()).map(|at| scope.spawn(move || study(at))).collect();
-                let others = others.into_iter().map(|other| other.join().map_err(|_| anyhow!("a thread stopped"))?);
+                let others: Vec<_> = (1..shares.len())
+                    .map(|at| std::thread::Builder::new().stack_size(STACK).spawn_scoped(scope, move || study(at)))
+                    .collect();
+                let others = others.into_iter().map(|other| other?.join().map_err(|_| anyhow!("a thread stopped"))?);
                 std::iter::once(study(0)).chain(others).collect()
             })
         } else {

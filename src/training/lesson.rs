@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::Recipe;
 use super::align::{Aligner, choose_place};
 use super::dialogue::Turn;
+use super::{Recipe, Supervision};
 use crate::language::{Expr, Token, grammar, linearise};
 use crate::neural::{Cache, Network, Pass, Prediction, Sequence, StepInput, Target};
 use crate::parser::{Choice, Progress, Source, Symbols, Tokenised, Tokeniser};
@@ -12,10 +12,10 @@ use crate::parser::{Choice, Progress, Source, Symbols, Tokenised, Tokeniser};
 /// Any number of dialogues, with turns and steps numbered from 0.
 #[derive(Debug, Clone, Default)]
 pub struct Lesson {
-    utterances: Vec<Sequence>,
+    pub utterances: Vec<Sequence>,
     /// For each turn that is taught, the utterances that it sees.
-    turns: Vec<Range<usize>>,
-    steps: Vec<StepInput>,
+    pub turns: Vec<Range<usize>>,
+    pub steps: Vec<StepInput>,
     pub targets: Vec<Target>,
 }
 
@@ -23,8 +23,8 @@ pub struct Lesson {
 pub struct Teacher<'a> {
     pub tokeniser: &'a Tokeniser,
     pub symbols: &'a Symbols,
-    /// Present for span-level supervised attention.
-    pub aligner: Option<&'a Aligner>,
+    /// What attention is taught from, and how.
+    pub aligner: Option<(&'a Aligner, Supervision)>,
 }
 
 impl Lesson {
@@ -131,12 +131,17 @@ impl Teacher<'_> {
     /// For each node of the program, the source tokens of its sub-program's span; for the sketch, those left over.
     /// A program of one word is left free to look at the context that decides it.
     fn priors(&self, text: &str, program: &Expr, source: &Source) -> Vec<Vec<usize>> {
-        let Some(aligner) = self.aligner.filter(|_| !program.args().is_empty()) else { return Vec::new() };
+        let taught = self.aligner.filter(|&(_, how)| how != Supervision::None && !program.args().is_empty());
+        let Some((aligner, how)) = taught else { return Vec::new() };
         let spans = aligner.spans(text, program);
         let tokens = |keep: &dyn Fn(usize) -> bool| -> Vec<usize> {
             let words = source.current().filter(|&token| !source.bytes(token).is_empty());
             words.filter(|&token| keep(source.bytes(token).start)).collect()
         };
+        if how == Supervision::Token {
+            let own = |words: Vec<Range<usize>>| tokens(&|byte| words.iter().any(|word| word.contains(&byte)));
+            return program.nodes().into_iter().map(|node| own(aligner.words(text, program, node))).collect();
+        }
         let inside = |span: &Option<Range<usize>>, byte: usize| span.as_ref().is_some_and(|span| span.contains(&byte));
         let prior = |node: &Expr| match spans
             .iter()

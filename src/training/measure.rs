@@ -55,7 +55,8 @@ pub fn quantile(mut values: Vec<f64>, share: f64) -> f64 {
 /// Milliseconds for a peer's work: four utterances of twelve tokens, none cached, and nine greedy steps.
 pub fn equal_tokens(model: &Model, pass: &Pass) -> Result<f64> {
     let network = Network::new(&mut Builder::fixed(model.weights.clone(), pass), &model.description.shape)?;
-    let (utterance, pass) = (Sequence { ids: (0..12).collect(), features: vec![0; 12] }, &mut pass.clone());
+    let (utterance, pass) =
+        (Sequence { ids: (0..12).collect(), features: vec![0; 12], continues: false }, &mut pass.clone());
     let mut times = Vec::new();
     for _ in 0..100 {
         let (began, all) = (Instant::now(), 0..4);
@@ -88,7 +89,7 @@ fn batches(model: &Model, dialogues: &[Dialogue], recipe: &Recipe) -> Result<Vec
 }
 
 pub fn pace(model: &Model, dialogues: &[Dialogue], pass: &Pass) -> Result<Pace> {
-    let (recipe, shape) = (Recipe::load(None)?, &model.description.shape);
+    let (recipe, shape) = (Recipe::shipped()?, &model.description.shape);
     let learner = Learner::new(model.weights.clone(), shape, &recipe, pass.clone())?;
     let batches = batches(model, dialogues, &recipe)?;
     learner.learn(&batches[0], 1, [1e-5; 2])?;
@@ -112,7 +113,7 @@ pub fn pace(model: &Model, dialogues: &[Dialogue], pass: &Pass) -> Result<Pace> 
 
 /// Holds Candle's plain ops on the device of `pass` against the CPU's fused and eight-bit kernels.
 pub fn agreement(model: &Model, dialogues: &[Dialogue], pass: &Pass) -> Result<Agreement> {
-    let recipe = Recipe::load(None)?;
+    let recipe = Recipe::shipped()?;
     let batch = batches(model, dialogues, &recipe)?.swap_remove(0);
     let route = |pass: Pass| -> Result<_> {
         let (mut parser, mut programs) = (Parser::new(model.clone(), pass.clone())?, Vec::new());

@@ -44,13 +44,9 @@ impl<'a> Mix<'a> {
         Self { recipe, real, filler, openings, held_out, lexicon, aligner, donors }
     }
 
-    fn random(&self, epoch: usize) -> Rng {
-        Rng::with_seed(self.recipe.seed ^ (epoch as u64 + 1) << 32)
-    }
-
     /// In random order.
     pub fn dialogues(&self, epoch: usize) -> Vec<Dialogue> {
-        let (recipe, mut dialogues, random) = (self.recipe, self.real.clone(), &mut self.random(epoch));
+        let (recipe, mut dialogues, random) = (self.recipe, self.real.clone(), &mut self.recipe.random(epoch));
         let filler = random.choose_multiple(&self.filler, recipe.filler_turns);
         dialogues.extend(filler.into_iter().map(|turn| vec![turn.clone()]));
         for dialogue in &mut dialogues {
@@ -73,10 +69,11 @@ impl<'a> Mix<'a> {
     }
 
     pub fn batches(&self, epoch: usize, tokeniser: &Tokeniser, symbols: &Symbols) -> Vec<Vec<Lesson>> {
-        let aligner = (self.recipe.attention_weight > 0.0).then_some(&self.aligner);
-        let (teacher, mut random) = (Teacher { tokeniser, symbols, aligner }, self.random(epoch));
+        let (aligner, history) = (Some((&self.aligner, self.recipe.supervise)), self.recipe.history);
+        let (teacher, mut random) = (Teacher { tokeniser, symbols, aligner }, self.recipe.random(epoch));
         let lesson = |dialogue: &Dialogue| {
-            teacher.lesson(dialogue, if random.bool() { 3 } else { random.usize(1..=MAX_HISTORY) })
+            teacher
+                .lesson(dialogue, if history == 0 || random.bool() { history } else { random.usize(1..=MAX_HISTORY) })
         };
         lesson::batches(self.dialogues(epoch).iter().map(lesson), self.recipe)
     }

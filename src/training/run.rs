@@ -6,50 +6,36 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::base::Base;
 use super::checkpoint::Checkpoint;
+use super::course::OwnCourse;
 use super::learner::Learner;
 use super::lesson::Lesson;
-use super::mix::Mix;
-use super::{Corpus, Recipe, calibration, evaluate};
-use crate::neural::{Pass, Shape};
-use crate::parser::{Description, FEATURES, MAX_HISTORY, Model, Parser, Symbols, Tokeniser};
+use super::wordwise::{WordwiseCourse, is_foreign};
+use super::{Arch, Recipe};
+use crate::neural::Pass;
+use crate::parser::Model;
 
 const CHECKPOINT_EVERY: Duration = Duration::from_secs(180);
-/// The history that the chat has unless told otherwise.
-const HISTORY: usize = 3;
 
 /// Trains by the recipe, or carries on with the run in `out`. A usable model is written there after each epoch.
 pub fn train(recipe: &Recipe, out: &Path, pass: &Pass) -> Result<()> {
     train_until(recipe, out, pass, recipe.epochs)
 }
 
-pub(super) fn train_until(recipe: &Recipe, out: &Path, pass: &Pass, epochs: usize) -> Result<()> {
-    let corpus = Corpus::read(&recipe.data)?;
-    let dev = recipe.dev.as_ref().map(|file| Corpus::read(&[file])).transpose()?;
-    std::fs::create_dir_all(out).with_context(|| format!("can't create {}", out.display()))?;
-    let (mut at, saved) = Checkpoint::open(out, recipe)?;
-    eprintln!("{} real turns", corpus.turns().count());
-    if !corpus.translation.is_empty() {
-        eprintln!("SMCalFlow: {}", corpus.translation);
-    }
+/// Whether the recipe makes a parser for attendant's own language, whose strings need the pointer.
+pub fn has_grammar(recipe: &Recipe) -> Result<bool> {
+    Ok(recipe.arch == Arch::Assistant && recipe.pointer && !is_foreign(&recipe.data)?)
+}
 
-    let base = Base::load(&recipe.base, recipe.encoder_layers)?;
-    let (tokeniser, symbols) = (Tokeniser::new(&base.words)?, Symbols::default());
-    let shape = Shape {
-        encoder: base.stack,
-        decoder: recipe.decoder,
-        words: tokeniser.size(),
-        features: FEATURES,
-        history: MAX_HISTORY,
-        inputs: symbols.inputs(),
-        outputs: symbols.outputs(),
-    };
+pub(super) fn train_until(recipe: &Recipe, out: &Path, pass: &Pass, epochs: usize) -> Result<()> {
+    let (mut at, saved) = Checkpoint::open(out, recipe)?;
+    let (course, Model { description, words, weights }) =
+        if has_grammar(recipe)? { OwnCourse::plan(recipe)? } else { WordwiseCourse::plan(recipe)? };
+    std::fs::create_dir_all(out).with_context(|| format!("can't create {}", out.display()))?;
     if saved.is_some() {
         eprintln!("Resuming in epoch {}, after step {}", at.epoch + 1, at.step);
     }
-    let learner = Learner::new(saved.unwrap_or(base.weights), &shape, recipe, pass.clone())?;
-    let (description, mix) = (Description::new(shape, symbols.names().to_vec()), Mix::new(corpus, recipe));
+    let learner = Learner::new(saved.unwrap_or(weights), &description.shape, recipe, pass.clone())?;
     let (began, before) = (Instant::now(), at.seconds);
     let checkpoint = |at: &mut Checkpoint| {
         at.seconds = before + began.elapsed().as_secs_f64();
@@ -57,7 +43,7 @@ pub(super) fn train_until(recipe: &Recipe, out: &Path, pass: &Pass, epochs: usiz
     };
 
     while at.epoch < epochs {
-        let batches = mix.batches(at.epoch, &tokeniser, &symbols);
+        let batches = course.batches(at.epoch);
         let style = ProgressStyle::with_template("{prefix} {wide_bar} {pos}/{len} {msg}, {eta} left")?;
         let bar = ProgressBar::new(batches.len() as u64).with_style(style).with_position(at.batch as u64);
         let name = format!("epoch {}/{}", at.epoch + 1, recipe.epochs);
@@ -79,14 +65,11 @@ pub(super) fn train_until(recipe: &Recipe, out: &Path, pass: &Pass, epochs: usiz
         }
         bar.finish_and_clear();
 
-        let weights = learner.weights()?.quantised()?;
-        let mut model = Model { description: description.clone(), words: base.words.clone().into(), weights };
-        let kept_back = evaluate(&mut Parser::new(model.clone(), pass.clone())?, &mix.held_out, HISTORY)?;
-        model.description.calibration = calibration::fit(&kept_back.guesses);
+        let model = Model { description: description.clone(), words: words.clone(), weights: learner.weights()? };
+        let model = course.finish(model, pass)?;
         model.save(out)?;
-        if let Some(dev) = &dev {
-            let score = evaluate(&mut Parser::new(model, pass.clone())?, &dev.dialogues, HISTORY)?;
-            summary += &format!(", dev {:.1}%", 100.0 * score.exact_match);
+        if let Some(exact_match) = course.score(model, pass)? {
+            summary += &format!(", dev {:.1}%", 100.0 * exact_match);
         }
         (at.epoch, at.batch) = (at.epoch + 1, 0);
         checkpoint(&mut at)?;

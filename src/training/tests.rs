@@ -14,7 +14,7 @@ use crate::parser::{DeviceChoice, Parser, Utterance};
 
 const COLOURS: [&str; 6] = ["red", "blue", "green", "pink", "grey", "black"];
 
-fn write_base(directory: &Path) {
+pub fn write_base(directory: &Path) {
     let words = [&["[UNK]", "[CLS]", "[SEP]", "set", "body", "subject", "to", "cancel"][..], &COLOURS].concat();
     fs::write(directory.join("vocab.txt"), words.join("\n")).unwrap();
     let sizes = r#"{"hidden_size": 32, "intermediate_size": 32, "num_attention_heads": 2, "num_hidden_layers": 1}"#;
@@ -53,7 +53,7 @@ fn recipe(directory: &Path) -> Recipe {
     fs::write(directory.join("data.jsonl"), lines.repeat(12)).unwrap();
     Recipe {
         base: directory.to_str().unwrap().into(),
-        encoder_layers: 1,
+        encoder_layers: Some(1),
         decoder: Stack { layers: 1, width: 32, heads: 2, feed_forward: 32 },
         data: vec![directory.join("data.jsonl")],
         dev: None,
@@ -64,7 +64,7 @@ fn recipe(directory: &Path) -> Recipe {
         batch_tokens: 60,
         pretrained_rate: 3e-3,
         rate: 1e-2,
-        ..Recipe::load(None).unwrap()
+        ..Recipe::shipped().unwrap()
     }
 }
 

@@ -1,4 +1,4 @@
-//! Element by element: GELU, and the residual connection with its dropout.
+//! Element by element: GELU, ReLU, dropout and the residual connection.
 
 use std::sync::Arc;
 
@@ -27,14 +27,32 @@ impl Pass {
         )
     }
 
-    /// `x + dropout(branch)`
-    pub fn residual(&mut self, x: &Tensor, branch: &Tensor) -> Result<Tensor> {
-        let Some((rate, random)) = &mut self.dropout else { return x + branch };
-        let mut dice = vec![0; branch.elem_count()];
+    pub fn relu(&self, x: &Tensor) -> Result<Tensor> {
+        if !self.fused {
+            return x.relu();
+        }
+        let backward = |[x]: [&[f32]; 1], _: &[f32], dy: &[f32]| [combine(x, dy, |x, dy| f32::from(x > 0.0) * dy)];
+        fuse([x], x.dims2()?, |[x]| combine(x, x, |x, _| x.max(0.0)), backward)
+    }
+
+    fn mask(&mut self, count: usize) -> Option<Vec<f32>> {
+        let ((rate, random), mut dice) = (self.dropout.as_mut()?, vec![0; count]);
         random.fill(&mut dice);
         let threshold = (*rate * 256.0) as u8;
         let kept = 256.0 / (256.0 - f32::from(threshold));
-        let mask: Vec<f32> = dice.into_iter().map(|die| if die < threshold { 0.0 } else { kept }).collect();
+        Some(dice.into_iter().map(|die| if die < threshold { 0.0 } else { kept }).collect())
+    }
+
+    pub fn dropout(&mut self, x: &Tensor) -> Result<Tensor> {
+        match self.mask(x.elem_count()) {
+            Some(mask) => x * Tensor::from_vec(mask, x.shape(), &self.device)?,
+            None => Ok(x.clone()),
+        }
+    }
+
+    /// `x + dropout(branch)`
+    pub fn residual(&mut self, x: &Tensor, branch: &Tensor) -> Result<Tensor> {
+        let Some(mask) = self.mask(branch.elem_count()) else { return x + branch };
         if !self.fused {
             return x + (branch * Tensor::from_vec(mask, branch.shape(), &self.device)?)?;
         }

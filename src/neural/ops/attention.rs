@@ -89,39 +89,31 @@ impl Links {
 }
 
 impl Pass {
-    /// The attention weights: [queries, heads × width], zero past the end of a query's keys.
-    pub fn attend(&self, queries: &Tensor, keys: &Tensor, links: &Links, heads: usize) -> Result<Tensor> {
+    /// The attention weights: [queries, heads × width], zero past the end of a query's keys. A `bias` of that shape is
+    /// added to the scores.
+    pub fn attend(
+        &self,
+        queries: &Tensor,
+        keys: &Tensor,
+        bias: Option<&Tensor>,
+        links: &Links,
+        heads: usize,
+    ) -> Result<Tensor> {
         let (count, size) = (queries.dim(0)?, queries.dim(1)? / heads);
-        let scale = (size as f32).sqrt().recip();
-        if !self.fused {
-            let padding = |keys: &Vec<usize>, at: usize| if at < keys.len() { 0f32 } else { -1e9 };
-            let mask = links.keys.iter().flat_map(|keys| (0..links.width).map(|at| padding(keys, at)));
-            let mask = Tensor::from_iter(mask, &self.device)?.reshape((count, 1, links.width))?;
-            let queries = queries.reshape((count, heads, 1, size))?;
-            let scores = (links.gather(keys, heads, self)?.broadcast_mul(&queries)?.sum(3)? * f64::from(scale))?;
-            return candle_nn::ops::softmax(&scores.broadcast_add(&mask)?, D::Minus1)?.flatten_from(1);
+        match bias {
+            Some(bias) if self.fused => return fused_attend([queries, keys, bias], links, heads, size),
+            None if self.fused => return fused_attend([queries, keys], links, heads, size),
+            _ => {}
         }
-        let again = links.clone();
-        fuse(
-            [queries, keys],
-            (count, heads * links.width),
-            |[queries, keys]| {
-                let mut weights = links.products(heads, queries, keys);
-                links.filled(heads).for_each(|row| softmax(&mut weights[row], scale));
-                weights
-            },
-            move |[queries, keys], weights, grad| {
-                let mut dscores = vec![0.0; weights.len()];
-                for row in again.filled(heads) {
-                    let mean = dot(&weights[row.clone()], &grad[row.clone()]);
-                    row.for_each(|at| dscores[at] = scale * weights[at] * (grad[at] - mean));
-                }
-                [
-                    again.sums((heads, size), &dscores, keys, queries.len(), false),
-                    again.sums((heads, size), &dscores, queries, keys.len(), true),
-                ]
-            },
-        )
+        let padding = |keys: &Vec<usize>, at: usize| if at < keys.len() { 0f32 } else { -1e9 };
+        let mask = links.keys.iter().flat_map(|keys| (0..links.width).map(|at| padding(keys, at)));
+        let mask = Tensor::from_iter(mask, &self.device)?.reshape((count, 1, links.width))?;
+        let queries = queries.reshape((count, heads, 1, size))?;
+        let mut scores = (links.gather(keys, heads, self)?.broadcast_mul(&queries)?.sum(3)? / (size as f64).sqrt())?;
+        if let Some(bias) = bias {
+            scores = (bias.reshape(scores.shape())? + scores)?;
+        }
+        candle_nn::ops::softmax(&scores.broadcast_add(&mask)?, D::Minus1)?.flatten_from(1)
     }
 
     /// The values averaged under the weights that `attend` gave.
@@ -141,6 +133,37 @@ impl Pass {
             },
         )
     }
+}
+
+/// The inputs are the queries, the keys and perhaps a bias.
+fn fused_attend<const N: usize>(inputs: [&Tensor; N], links: &Links, heads: usize, size: usize) -> Result<Tensor> {
+    let (scale, again) = ((size as f32).sqrt().recip(), links.clone());
+    fuse(
+        inputs,
+        (links.keys.len(), heads * links.width),
+        |inputs| {
+            let mut weights = links.products(heads, inputs[0], inputs[1]);
+            for row in links.filled(heads) {
+                if let Some(bias) = inputs.get(2) {
+                    add_scaled(&mut weights[row.clone()], scale.recip(), &bias[row.clone()]);
+                }
+                softmax(&mut weights[row], scale);
+            }
+            weights
+        },
+        move |inputs, weights, grad| {
+            let (queries, keys, mut dscores) = (inputs[0], inputs[1], vec![0.0; weights.len()]);
+            for row in again.filled(heads) {
+                let mean = dot(&weights[row.clone()], &grad[row.clone()]);
+                row.for_each(|at| dscores[at] = scale * weights[at] * (grad[at] - mean));
+            }
+            std::array::from_fn(|input| match input {
+                0 => again.sums((heads, size), &dscores, keys, queries.len(), false),
+                1 => again.sums((heads, size), &dscores, queries, keys.len(), true),
+                _ => dscores.iter().map(|dscore| dscore / scale).collect(),
+            })
+        },
+    )
 }
 
 fn softmax(scores: &mut [f32], scale: f32) {

@@ -38,25 +38,25 @@ impl Pass {
 }
 
 #[derive(Clone, Copy)]
-struct Matrix<'a> {
+pub(super) struct Matrix<'a> {
     values: &'a [f32],
     size: (usize, usize),
     strides: (usize, usize),
 }
 
 impl<'a> Matrix<'a> {
-    fn new(values: &'a [f32], rows: usize, columns: usize) -> Self {
+    pub fn new(values: &'a [f32], rows: usize, columns: usize) -> Self {
         assert_eq!(values.len(), rows * columns);
         Self { values, size: (rows, columns), strides: (columns, 1) }
     }
 
-    fn transposed(self) -> Self {
+    pub fn transposed(self) -> Self {
         Self { size: (self.size.1, self.size.0), strides: (self.strides.1, self.strides.0), ..self }
     }
 }
 
 /// `total += left × right`, on this thread: training gives each core its own share of the batch.
-fn add_product(total: &mut [f32], left: Matrix, right: Matrix) {
+pub(super) fn add_product(total: &mut [f32], left: Matrix, right: Matrix) {
     let ((rows, inner), columns) = (left.size, right.size.1);
     assert!(inner == right.size.0 && total.len() == rows * columns);
     // SAFETY: the sizes and strides are checked against the slices here and in `Matrix::new`.

@@ -8,10 +8,12 @@ mod attention;
 pub mod fuse;
 mod linear;
 mod norm;
+mod recurrence;
 pub mod simd;
 
 pub use attention::Links;
 use candle_core::{Device, Result, Tensor};
+pub use recurrence::Chain;
 
 /// How one forward pass runs.
 #[derive(Debug, Clone)]

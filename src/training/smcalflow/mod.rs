@@ -53,6 +53,25 @@ struct Said {
     original_text: String,
 }
 
+impl CorpusDialogue {
+    /// As a person would have typed it.
+    fn text(&self, said: &Said) -> String {
+        let natural = self.turns.iter().any(|turn| detokenise::is_natural(&turn.agent_utterance.original_text));
+        if natural { said.original_text.trim().to_owned() } else { detokenise::detokenise(&said.original_text) }
+    }
+}
+
+/// What was said, and its Lispress unless the corpus skips it.
+type Untranslated = (String, Option<String>);
+
+/// Each run of a dialogue's turns that has no gap.
+pub fn untranslated(dialogue: &serde_json::Value) -> Result<Vec<Vec<Untranslated>>> {
+    let dialogue = CorpusDialogue::deserialize(dialogue).context("this is not an SMCalFlow dialogue")?;
+    let pair = |turn: &CorpusTurn| (dialogue.text(&turn.user_utterance), (!turn.skip).then(|| turn.lispress.clone()));
+    let runs = dialogue.turns.chunk_by(|before, turn| before.turn_index + 1 == turn.turn_index);
+    Ok(runs.map(|run| run.iter().map(pair).collect()).collect())
+}
+
 /// Translates one line of a corpus file, and counts its turns in the report.
 pub fn translate(dialogue: &serde_json::Value, report: &mut Report) -> Result<Dialogue> {
     let (turns, fates): (Dialogue, Vec<Fate>) = turns(dialogue)?.into_iter().unzip();
@@ -62,10 +81,7 @@ pub fn translate(dialogue: &serde_json::Value, report: &mut Report) -> Result<Di
 
 fn turns(dialogue: &serde_json::Value) -> Result<Vec<(Turn, Fate)>> {
     let dialogue = CorpusDialogue::deserialize(dialogue).context("this is not an SMCalFlow dialogue")?;
-    let natural = dialogue.turns.iter().any(|turn| detokenise::is_natural(&turn.agent_utterance.original_text));
-    let text = |said: &Said| {
-        if natural { said.original_text.trim().to_owned() } else { detokenise::detokenise(&said.original_text) }
-    };
+    let text = |said: &Said| dialogue.text(said);
     let sentences: Vec<Sentence> =
         dialogue.turns.iter().map(|turn| Sentence::new(&text(&turn.user_utterance))).collect();
 

@@ -1,0 +1,69 @@
+//! The lines of corpus files: JSON Lines, plain or gzipped.
+
+use std::fs;
+use std::io::Read;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
+
+/// Gives each row to `take`, and names the line of one that it refuses. `FILE#16` is a file's first 16 rows, and
+/// `FILE#1/2` and `FILE#2/2` are its odd and its even ones.
+pub fn each(files: &[impl AsRef<Path>], mut take: impl FnMut(Value) -> Result<()>) -> Result<()> {
+    for name in files.iter().map(AsRef::as_ref) {
+        let (file, [first, step, count]) = match name.to_str().and_then(|name| name.rsplit_once('#')) {
+            Some((file, part)) if !name.exists() => {
+                let wrong = || format!("{} is no file, and #{part} is neither like #16 nor like #1/2", name.display());
+                (Path::new(file), choice(part).with_context(wrong)?)
+            }
+            _ => (name, [0, 1, usize::MAX]),
+        };
+        let text = text(file).with_context(|| format!("can't read {}", file.display()))?;
+        let lines = text.trim_start_matches('\u{feff}').lines().enumerate().filter(|(_, line)| !line.trim().is_empty());
+        for (at, line) in lines.skip(first).step_by(step).take(count) {
+            let row = serde_json::from_str(line).context("it is not JSON");
+            row.and_then(&mut take).with_context(|| format!("{}, line {}", file.display(), at + 1))?;
+        }
+    }
+    Ok(())
+}
+
+/// The first row, the step between rows, and the most rows.
+fn choice(part: &str) -> Result<[usize; 3]> {
+    let Some((which, parts)) = part.split_once('/') else { return Ok([0, 1, part.parse()?]) };
+    let (which, parts) = (which.parse()?, parts.parse()?);
+    ensure!((1..=parts).contains(&which), "there is no part {which} of {parts}");
+    Ok([which - 1, parts, usize::MAX])
+}
+
+fn text(file: &Path) -> Result<String> {
+    let mut bytes = fs::read(file)?;
+    if bytes.starts_with(&[0x1f, 0x8b]) {
+        flate2::read::MultiGzDecoder::new(std::mem::take(&mut bytes).as_slice()).read_to_end(&mut bytes)?;
+    }
+    String::from_utf8(bytes).map_err(|error| {
+        let line = error.as_bytes()[..error.utf8_error().valid_up_to()].split(|&byte| byte == b'\n').count();
+        anyhow::anyhow!("line {line} is not UTF-8")
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_suffix_picks_rows() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        fs::write(&file, "1\n2\n\n3\n4\n5\n").unwrap();
+        let rows = |suffix: &str| {
+            let mut rows = String::new();
+            let take = |row: Value| {
+                rows += &row.to_string();
+                Ok(())
+            };
+            each(&[format!("{}{suffix}", file.path().display())], take).ok().map(|()| rows)
+        };
+        assert_eq!(["", "#2", "#1/2", "#2/2"].map(|suffix| rows(suffix).unwrap()), ["12345", "12", "135", "24"]);
+        assert_eq!(["#0/2", "#3/2", "#x"].map(rows), [None, None, None]);
+    }
+}
