@@ -116,8 +116,14 @@ proptest! {
             let known: Vec<String> = chat.world.messages().iter().map(|message| message.id.clone()).collect();
             let offered = last.replace(chat.run(program)).filter(|last| last.status == Status::Confirm);
             for sent in chat.sent().into_iter().filter(|message| !known.contains(&message.id)) {
-                let (shown, draft) = (offered.clone().unwrap().reply, draft.clone().unwrap());
+                let shown = offered.clone().unwrap().reply;
                 prop_assert!(sent.to.iter().chain(&sent.cc).all(|address| shown.contains(&address.email)));
+                // An invitation has no draft: what is shown is its event.
+                if let Some(title) = sent.subject.strip_prefix("Invitation: ").filter(|_| shown.contains(" by mail")) {
+                    prop_assert!(shown.contains(title));
+                    continue;
+                }
+                let draft = draft.clone().unwrap();
                 prop_assert!(shown.contains(&draft.body) && sent.text.starts_with(&draft.body));
                 prop_assert_eq!((&sent.to, &sent.cc), (&draft.to, &draft.cc));
             }

@@ -26,7 +26,9 @@ pub fn phrases() -> &'static Phrases {
             "invitations",
             "org",
             "voices",
-            "everyday"
+            "everyday",
+            "correspondence",
+            "planning"
         ])
     });
     &PHRASES

@@ -72,7 +72,9 @@ impl Program {
             selecting = token == "SELECT" || selecting && token != "FROM";
             let rest = &self.tokens[at + 1..];
             let ends = |token: &String| matches!(token.as_str(), "AND" | "OR" | ")" | ";" | "GROUP" | "ORDER");
-            let rest = &rest[..rest.iter().position(ends).unwrap_or(rest.len())];
+            // The first AND after a BETWEEN is its own.
+            let own = usize::from(rest.first().is_some_and(|token| token == "BETWEEN"));
+            let rest = &rest[..(0..rest.len()).filter(|&at| ends(&rest[at])).nth(own).unwrap_or(rest.len())];
             let compares = rest.len() > 1 && !rest.iter().any(|token| is_column(token) || token == "(");
             let taken = if is_column(token) && !selecting && compares { 1 + rest.len() } else { 1 };
             found.extend((is_column(token) && (selecting || compares)).then_some(at..at + taken));

@@ -7,7 +7,10 @@ use crate::parser::notation::strings;
 use crate::parser::{Notation, whole_words};
 use crate::training::model1::{Model1, NULL};
 
-/// A link must be this many times as likely as none, which keeps words like "a" and "the" free.
+/// Outside strings these are aligned to nothing, since one stray link would stretch a span across the sentence.
+const STOP_WORDS: [&str; 14] =
+    ["a", "an", "the", "i", "d", "m", "s", "is", "it", "that", "please", "you", "can", "like"];
+/// A link must be this many times as likely as none.
 const MARGIN: f32 = 2.0;
 
 /// For each token of a program, the words of its utterance that it is aligned to.
@@ -53,7 +56,11 @@ impl Pair {
         let content = |text: &str| text.contains(char::is_alphanumeric) && !text.starts_with('?');
         let free = |at: &usize| !same.iter().any(|words| words.contains(at));
         Self {
-            words: words.into_iter().enumerate().filter(|(at, word)| content(word) && free(at)).collect(),
+            words: words
+                .into_iter()
+                .enumerate()
+                .filter(|(at, word)| content(word) && !STOP_WORDS.contains(&word.as_str()) && free(at))
+                .collect(),
             tokens: tokens
                 .into_iter()
                 .enumerate()

@@ -66,8 +66,10 @@ fn each_notation_has_its_sub_programs() {
     assert_eq!(spelled(&lisp, lisp.holes()), [r#"(?= " a ) b " )"#, "(DateTime.date_? (Today) )"]);
     let unnamed = Program::new(r#"(Yield (FindManager (Named "Jo") "x"))"#);
     assert_eq!(spelled(&unnamed, unnamed.parts()), [r#"(Named " Jo " )"#, r#"" x ""#]);
-    let sql = Program::new(r#"SELECT F.ID FROM F , C WHERE ( F.TO = C.CODE AND C.NAME = "city0" ) AND F.DAY > 3 ;"#);
-    assert_eq!(spelled(&sql, sql.parts()), ["F.ID", r#"C.NAME = " city0 ""#, "F.DAY > 3"]);
+    let sql = Program::new(
+        r#"SELECT F.ID FROM F , C WHERE ( F.TO = C.CODE AND C.NAME = "city0" ) AND F.DAY BETWEEN 3 AND 4 ;"#,
+    );
+    assert_eq!(spelled(&sql, sql.parts()), ["F.ID", r#"C.NAME = " city0 ""#, "F.DAY BETWEEN 3 AND 4"]);
 }
 
 #[test]
