@@ -166,3 +166,12 @@ fn init_and_doctor_set_up_a_home_that_read_only_leaves_alone() {
     assert!(refused.status == Some(1) && refused.err.contains("nothing was changed"), "{}", refused.err);
     assert_eq!(fs::read_dir(place.0.path().join("home")).unwrap().count(), 1);
 }
+
+#[test]
+fn both_benchmarks_report_on_the_sizes_asked_for() {
+    let place = Place::empty();
+    let figures = place.objects("bench --turns 10 --history 2 --device cpu --json");
+    assert_eq!(fields(&figures, &["device", "turns"]), json!([["cpu", 10]]));
+    let scale = place.objects("bench --scale 100 --json");
+    assert_eq!(fields(scale[0].as_array().unwrap(), &["messages", "events"]), json!([[10, 1], [100, 10]]));
+}

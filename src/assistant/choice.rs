@@ -8,6 +8,8 @@ use crate::parser::Reading;
 
 /// Under this confidence, a reading that would change something at once is offered and not run.
 const DOUBTFUL: f32 = 0.15;
+/// Under this one, a reading that is run comes with the others that could have been meant.
+const UNSURE: f32 = 0.3;
 /// A reading that can't execute yields only to one that has at least this share of its probability.
 const NEARLY_AS_LIKELY: f32 = 0.5;
 const MAX_OFFERED: usize = 3;
@@ -49,6 +51,20 @@ pub fn offer(chosen: &Reading, readings: &[Reading], forecast: impl Fn(&Expr) ->
         *program != chosen.program && !matches!(forecast(program).status, Status::Failed | Status::Declined)
     });
     std::iter::once(&chosen.program).chain(others).take(MAX_OFFERED).cloned().collect()
+}
+
+/// What else to mention beside a reading that is run.
+pub fn rivals(chosen: &Reading, readings: &[Reading], forecast: impl Fn(&Expr) -> Forecast) -> Vec<Expr> {
+    // A question has its own numbered list, and its answer will settle the matter.
+    if chosen.confidence >= UNSURE || forecast(&chosen.program).status == Status::Ask {
+        return Vec::new();
+    }
+    offer(chosen, readings, forecast).split_off(1)
+}
+
+pub fn or_did_you_mean(rivals: &[Expr]) -> String {
+    let list = rivals.iter().zip(1..).map(|(program, number)| format!("\n/correct {number}  {}", gloss(program)));
+    format!("\nI may have misread that. Did you mean:{}", list.collect::<String>())
 }
 
 pub fn did_you_mean(offered: &[Expr]) -> String {

@@ -213,7 +213,7 @@ impl Assistant {
         self.last_turn = Some(LastTurn { seen, program: reading.program.clone() });
         let (outcome, doubt) = match self.ask_if_doubtful(&reading, &parse.readings, &now) {
             Some(question) => (question, self.standing.doubt.clone()),
-            None => (self.run(&reading.program, &now), None),
+            None => (self.run_reading(&reading, &parse.readings, &now), None),
         };
         self.end_turn(Kind::Turn, outcome, Trace::new(reading, parse.source), doubt, &now)
     }
@@ -337,6 +337,15 @@ impl Assistant {
         };
         self.standing.doubt = Some(doubt);
         Some(outcome)
+    }
+
+    fn run_reading(&mut self, reading: &Reading, readings: &[Reading], now: &ZonedDateTime) -> Outcome {
+        self.listed = choice::rivals(reading, readings, |program| self.forecast(program, now));
+        let mut outcome = self.run(&reading.program, now);
+        if !self.listed.is_empty() {
+            outcome.reply += &choice::or_did_you_mean(&self.listed);
+        }
+        outcome
     }
 
     fn run(&mut self, program: &Expr, now: &ZonedDateTime) -> Outcome {

@@ -33,7 +33,7 @@ pub struct Flags {
     #[arg(long, global = true, value_enum, default_value = "auto")]
     pub device: DeviceChoice,
     /// How many earlier turns the parser sees [default: 3]
-    #[arg(long = "history", global = true, value_name = "K", value_parser = history)]
+    #[arg(id = "history", long = "history", global = true, value_name = "K", value_parser = history)]
     pub turns: Option<usize>,
     /// Write no file and send no mail
     #[arg(long, global = true)]

@@ -155,3 +155,22 @@ fn print(text: &str) -> Result<()> {
         _ => Ok(()),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    /// Clap would take the two for one, and panic if their types differ.
+    #[test]
+    fn no_command_has_an_argument_named_like_a_shared_flag() {
+        let root = super::Arguments::command();
+        let shared: Vec<_> =
+            root.get_arguments().filter(|flag| flag.is_global_set()).map(|flag| flag.get_id()).collect();
+        assert!(!shared.is_empty());
+        let mut commands: Vec<_> = root.get_subcommands().collect();
+        while let Some(command) = commands.pop() {
+            assert!(command.get_arguments().all(|own| !shared.contains(&own.get_id())), "{}", command.get_name());
+            commands.extend(command.get_subcommands());
+        }
+    }
+}

@@ -151,10 +151,11 @@ impl Turn<'_> {
             if asked { format!("{}, {}", clock.day(day), clock.hours(&from, &to)) } else { clock.instant(&from) };
         let named = and(busy.iter().map(|event| self.brief(event)));
         let free = busy.iter().all(|event| event.all_day);
+        // No yes or no, since "am I free" and "am I busy" are one program.
         self.say(match (free, busy.is_empty()) {
-            (_, true) => format!("Yes, you're free on {then}."),
+            (_, true) => format!("You're free on {then}."),
             (true, _) => format!("Nothing is booked on {then}, but you have {named}."),
-            _ => format!("No, on {then} you have {named}."),
+            _ => format!("You're busy on {then}: you have {named}."),
         });
         Ok((busy, if free { vec![Period { from, to }] } else { Vec::new() }))
     }

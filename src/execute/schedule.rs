@@ -83,10 +83,14 @@ impl Turn<'_> {
 
     /// Applies a request's timing to a plan. A `fresh` plan has no time yet.
     pub fn schedule(&self, request: &Expr, plan: &mut EventPlan, fresh: bool) -> Step {
-        let today = self.clock.today();
-        // "The 28th" stays in the month that the event is in.
-        let in_its_month = !fresh && request.value("on").is_some_and(|on| on.head() == "date" && on.args().len() == 1);
-        let from = if in_its_month { plan.event.start.date().first_of_month().max(today) } else { today };
+        let (today, own) = (self.clock.today(), plan.event.start.date());
+        let from = match request.value("on").filter(|_| !fresh) {
+            // "The 28th" stays in the month that the event is in.
+            Some(on) if on.head() == "date" && on.args().len() == 1 => own.first_of_month().max(today),
+            // Today's name is a week ahead if that is nearer to the event.
+            Some(on) if weekday(on).is_some() && own > plus_days(today, 3) => plus_days(today, 1),
+            _ => today,
+        };
         let when = self.when(request, Look::From(from))?;
 
         let range = request.value("on").is_some_and(|on| on.head() == "through");

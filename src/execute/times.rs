@@ -166,6 +166,13 @@ impl Turn<'_> {
             "now" => instant(whole_minute(now)),
             "in" => instant(whole_minute(now).saturating_add(duration(inner)?)),
             "ago" => instant(whole_minute(now).saturating_sub(duration(inner)?)),
+            // "Put it there", of time that was found free.
+            "starts"
+                if let ("that", [opening, ..]) = (inner.head(), self.state.openings.as_slice())
+                    && self.state.focus.events.list.is_empty() =>
+            {
+                instant(opening.from.clone())
+            }
             "starts" => instant(self.one_event(inner)?.start),
             "ends" => instant(self.one_event(inner)?.end),
             _ => clock_time(expr).map_or_else(|| ask_when("There is no such time. What time do you mean?"), Ok),

@@ -90,8 +90,9 @@ impl<'a> Turn<'a> {
         if let ("again", Some(last)) = (program.head(), &self.state.last) {
             return last.clone();
         }
-        let requests = if program.head() == "do" { program.args() } else { std::slice::from_ref(program) };
-        self.todo.extend(requests.iter().cloned());
+        let mut requests = if program.head() == "do" { program.args().to_vec() } else { vec![program.clone()] };
+        requests.dedup_by(|one, other| one.head() == "unsupported" && one == other);
+        self.todo.extend(requests);
         while let Some(request) = self.todo.pop_front() {
             self.choices.clear();
             self.strangers.take();

@@ -179,6 +179,20 @@ fn doubt_holds_up_nothing_that_only_shows_or_proposes() {
 }
 
 #[test]
+fn an_unsure_reading_runs_and_names_its_rivals() {
+    let mut chat = Chat::new();
+    let reply = chat.check(&[(&format!("{CREATE} @0.25 | (unsupported) @0.2 | {FLAG} @0.1"), Confirm)]).reply;
+    let rival = language::gloss(&language::program(FLAG).unwrap());
+    assert!(reply.contains("swim") && reply.ends_with(&format!("Did you mean:\n/correct 1  {rival}")), "{reply}");
+    chat.check(&[("/correct 1", Done)]);
+    assert_eq!((chat.filed(), chat.assistant.waiting()), ((Folder::Inbox, true), None));
+
+    let reply = chat.check(&[(&format!("{CREATE} @0.5 | {ARCHIVE} @0.1"), Confirm)]).reply;
+    assert!(!reply.contains("Did you mean"), "{reply}");
+    chat.check(&[("/correct 1", Failed)]);
+}
+
+#[test]
 fn a_doubtful_yes_shows_the_proposal_again() {
     let mut chat = Chat::new();
     let reply = chat.check(&[(COMPOSE, Confirm), ("(confirm) @0.1", Confirm)]).reply;
