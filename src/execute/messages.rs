@@ -152,7 +152,7 @@ impl Turn<'_> {
         };
         let mut seen = HashSet::with_hasher(Quick::default());
         let mut senders = self.world.messages().iter().map(|message| &message.from).filter(|from| seen.insert(*from));
-        if !sure && senders.any(&spelled) {
+        if !sure && !people.is_empty() && senders.any(&spelled) {
             people.clear();
         }
         // A mailbox has few senders and many messages.

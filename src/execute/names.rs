@@ -1,5 +1,10 @@
 //! How well a name as typed fits a person.
 
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use foldhash::fast::RandomState as Quick;
+
 use super::words::{keywords, unquoted, words};
 use crate::world::Person;
 
@@ -74,9 +79,18 @@ pub enum Fit {
     Full,
 }
 
-fn grouped(groups: &[&str], one: &str, other: &str) -> bool {
-    let holds = |group: &str, word| group.split(' ').any(|member| member == word);
-    one == other || groups.iter().any(|group| holds(group, one) && holds(group, other))
+/// The number of each word's group. A large mailbox has thousands of names to compare.
+type Groups = LazyLock<HashMap<&'static str, usize, Quick>>;
+
+static RELATION_GROUPS: Groups = LazyLock::new(|| numbered(&RELATIONS));
+static SHORT_FORM_GROUPS: Groups = LazyLock::new(|| numbered(&SHORT_FORMS));
+
+fn numbered(groups: &[&'static str]) -> HashMap<&'static str, usize, Quick> {
+    groups.iter().enumerate().flat_map(|(number, group)| group.split(' ').map(move |word| (word, number))).collect()
+}
+
+fn grouped(groups: &Groups, one: &str, other: &str) -> bool {
+    one == other || groups.get(one).is_some_and(|group| groups.get(other) == Some(group))
 }
 
 /// Swapped or doubled letters, or a possessive without its apostrophe.
@@ -101,7 +115,7 @@ fn resembles(typed: &str, name: &str) -> bool {
     let allowed = if long >= 8 { 2 } else { usize::from(long >= 4) };
     (short >= 3 && (name.starts_with(typed) || typed.starts_with(name)))
         || (long - short <= allowed && strsim::osa_distance(typed, name) <= allowed)
-        || grouped(&SHORT_FORMS, typed, name)
+        || grouped(&SHORT_FORM_GROUPS, typed, name)
 }
 
 /// A name as typed, ready to compare.
@@ -130,7 +144,7 @@ impl Name {
         let each = |same: &dyn Fn(&str, &str) -> bool| {
             self.core.iter().filter(|typed| name.iter().any(|part| same(typed, part))).count()
         };
-        let same = |typed: &str, part: &str| grouped(&RELATIONS, typed, part);
+        let same = |typed: &str, part: &str| grouped(&RELATION_GROUPS, typed, part);
         let nearly = |typed: &str, part: &str| {
             same(typed, part) || is_slip(typed, part) || typed.strip_suffix('s').is_some_and(|typed| same(typed, part))
         };
@@ -161,14 +175,15 @@ impl Name {
     /// Whether a title or a place mentions it.
     pub fn is_in(&self, text: &[String]) -> bool {
         let said = |typed: &String| {
-            text.iter().any(|word| grouped(&RELATIONS, typed, word) || is_slip(word, typed) || is_slip(typed, word))
+            text.iter()
+                .any(|word| grouped(&RELATION_GROUPS, typed, word) || is_slip(word, typed) || is_slip(typed, word))
         };
         !self.core.is_empty() && self.core.iter().all(said)
     }
 }
 
 fn is_relation(word: &str) -> bool {
-    RELATIONS.iter().any(|group| group.split(' ').any(|member| member == word))
+    RELATION_GROUPS.contains_key(word)
 }
 
 /// The address in a text, typed as one or spoken as "kim at example dot org".

@@ -31,19 +31,28 @@ pub fn save<'a>(path: &Path, sections: impl IntoIterator<Item = &'a [u8]>) -> Re
     disk::write_quickly(path, &bytes)
 }
 
-pub fn load(path: &Path, count: usize) -> Option<Vec<Vec<u8>>> {
+/// The sections in order, each read when it is asked for. They end early at one that is damaged.
+pub fn load(path: &Path) -> Option<impl Iterator<Item = Vec<u8>> + use<>> {
     let size = path.metadata().ok().filter(|found| found.is_file())?.len();
     let file = File::open(path).ok()?;
-    let take = |length: u64| {
+    let take = move |length: u64| {
         let mut bytes = Vec::with_capacity(length.min(size) as usize);
         ((&file).take(length).read_to_end(&mut bytes).ok()? as u64 == length).then_some(bytes)
     };
     take(VERSION.len() as u64).filter(|found| found == VERSION.as_bytes())?;
-    let section = |_| {
+    let section = move || {
         let head = take(8)?;
         take(u32::from_le_bytes(*head.first_chunk()?).into()).filter(|bytes| checksum(bytes) == head[4..])
     };
-    (0..count).map(section).collect()
+    Some(std::iter::from_fn(section).fuse())
+}
+
+/// Does two parts of a start at once.
+pub fn side_by_side<A, B: Send>(here: impl FnOnce() -> A, beside: impl FnOnce() -> B + Send) -> (A, B) {
+    std::thread::scope(|scope| {
+        let beside = scope.spawn(beside);
+        (here(), beside.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    })
 }
 
 #[derive(Default)]

@@ -86,8 +86,8 @@ impl Diary {
     }
 
     fn load_index(&mut self, path: &Path) {
-        let Some(sections) = cache::load(path, 1) else { return };
-        let mut input = Reader(&sections[0]);
+        let Some(section) = cache::load(path).and_then(|mut sections| sections.next()) else { return };
+        let mut input = Reader(&section);
         let next = || {
             let (path, stamp) = (input.text()?, [input.number()?, input.number()?, input.number()?]);
             let (uid, reach) = (input.text()?.to_owned(), (input.number()? as i64, input.number()? as i64));

@@ -80,11 +80,17 @@ impl Store {
     fn load(home: &Path, now: &ZonedDateTime, read_only: bool) -> Result<Self> {
         let mut warnings = Vec::new();
         let config = config::read(home, &mut warnings)?;
+        let mut more = Vec::new();
+        let (mail, calendar) = cache::side_by_side(
+            || Maildir::open(config.mail, home, read_only, &mut warnings),
+            || Diary::open(config.calendars, &config.user.email, home, read_only, &mut more),
+        );
+        warnings.append(&mut more);
         let mut store = Self {
             home: home.to_owned(),
             zone: now.time_zone().clone(),
-            mail: Maildir::open(config.mail, home, read_only, &mut warnings),
-            calendar: Diary::open(config.calendars, &config.user.email, home, read_only, &mut warnings),
+            mail,
+            calendar,
             contacts: Shelf::new(config.contacts, "vcf"),
             people: Vec::new(),
             user: config.user,

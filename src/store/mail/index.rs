@@ -31,8 +31,8 @@ impl Maildir {
 
     /// Changes nothing unless the index is whole, and of these folders.
     pub(super) fn load_index(&mut self, path: &Path) -> Option<()> {
-        let mut shards = cache::load(path, 1 + SHARDS)?;
-        let records = shards.remove(0);
+        let mut sections = cache::load(path)?;
+        let records = sections.next()?;
         let mut input = Reader(&records);
         let count = u32::try_from(input.number()?).ok()?;
         let mut times = Vec::new();
@@ -41,11 +41,13 @@ impl Maildir {
             times.push(input.number()?.checked_sub(1));
         }
         let mut files = Vec::new();
-        self.messages = input.list(|input| {
+        let read = |input: &mut Reader| {
             let (file, message) = self.read_message(input, count)?;
             files.push(file);
             Some(message)
-        })?;
+        };
+        let (messages, shards) = cache::side_by_side(|| input.list(read), || Vec::from_iter(sections.take(SHARDS)));
+        self.messages = messages.filter(|_| shards.len() == SHARDS)?;
         self.places.iter_mut().zip(times).for_each(|(place, time)| place.seen = time);
         (self.files, self.lexicon) = (files, Lexicon::new(shards, count));
         Some(())
