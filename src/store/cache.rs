@@ -47,7 +47,7 @@ pub fn load(path: &Path) -> Option<impl Iterator<Item = Vec<u8>> + use<>> {
     Some(std::iter::from_fn(section).fuse())
 }
 
-/// Does two parts of a start at once.
+/// Does two pieces of reading at once.
 pub fn side_by_side<A, B: Send>(here: impl FnOnce() -> A, beside: impl FnOnce() -> B + Send) -> (A, B) {
     std::thread::scope(|scope| {
         let beside = scope.spawn(beside);
@@ -109,7 +109,8 @@ impl<'a> Reader<'a> {
 
     pub fn list<T>(&mut self, mut read: impl FnMut(&mut Self) -> Option<T>) -> Option<Vec<T>> {
         let count = usize::try_from(self.number()?).ok().filter(|count| *count <= self.0.len())?;
-        let mut items = Vec::with_capacity(count);
+        // With room to spare, the first new message does not move a whole mailbox.
+        let mut items = Vec::with_capacity(count + count / 64);
         for _ in 0..count {
             items.push(read(self)?);
         }

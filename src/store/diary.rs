@@ -1,8 +1,8 @@
 //! The events of all calendars. Of a large one, the index knows when each file's events are, and a file is parsed
 //! only when a question reaches those days.
 
-use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use jiff::ZonedDateTime;
 
@@ -12,14 +12,25 @@ use super::disk;
 use super::shelf::{File, Shelf};
 use crate::world::Event;
 
-/// A start that has had to read this many files saves the index.
-const WORTH_SAVING: usize = 200;
+/// A start that has had to read this many files saves the index, and a question parses them on two threads.
+const MANY_FILES: usize = 200;
 
 pub struct Slot {
     pub uid: String,
     /// Unix times between which all its occurrences lie.
     reach: (i64, i64),
-    series: OnceCell<Option<Box<Series>>>,
+    series: OnceLock<Option<Box<Series>>>,
+}
+
+impl Slot {
+    /// Parsed when first wanted.
+    fn series(&self, path: &Path, user: &str) -> Option<&Series> {
+        let read = || {
+            let (all, _) = calendar::read(&disk::read(path).ok()?, user).ok()?;
+            all.into_iter().find(|series| series.uid == self.uid).map(Box::new)
+        };
+        self.series.get_or_init(read).as_deref()
+    }
 }
 
 pub struct Diary {
@@ -33,7 +44,7 @@ impl Diary {
         let index = home.join(cache::FOLDER).join("calendar");
         let mut diary = Self { shelf: Shelf::new(folders, "ics"), user: user.to_owned() };
         diary.load_index(&index);
-        if diary.refresh(warnings) >= WORTH_SAVING
+        if diary.refresh(warnings) >= MANY_FILES
             && !read_only
             && let Err(error) = cache::save(&index, [diary.index().as_slice()])
         {
@@ -60,12 +71,16 @@ impl Diary {
 
     pub fn events(&self, from: &ZonedDateTime, to: &ZonedDateTime) -> Vec<Event> {
         let (mut events, first, last) = (Vec::new(), from.timestamp().as_second(), to.timestamp().as_second());
-        for (path, slot) in self.shelf.items().filter(|(_, slot)| slot.reach.0 <= last && slot.reach.1 >= first) {
-            let read = || {
-                let (all, _) = calendar::read(&disk::read(path).ok()?, &self.user).ok()?;
-                all.into_iter().find(|series| series.uid == slot.uid).map(Box::new)
-            };
-            slot.series.get_or_init(read).iter().for_each(|series| series.expand(from, to, &mut events));
+        let reached: Vec<_> =
+            self.shelf.items().filter(|(_, slot)| slot.reach.0 <= last && slot.reach.1 >= first).collect();
+        if reached.iter().filter(|(_, slot)| slot.series.get().is_none()).count() >= MANY_FILES {
+            let parse =
+                |half: &[(&Path, &Slot)]| half.iter().for_each(|(path, slot)| _ = slot.series(path, &self.user));
+            let (one, other) = reached.split_at(reached.len() / 2);
+            cache::side_by_side(|| parse(one), || parse(other));
+        }
+        for series in reached.iter().filter_map(|(path, slot)| slot.series(path, &self.user)) {
+            series.expand(from, to, &mut events);
         }
         events.sort_by_cached_key(|event| (event.start.timestamp(), !event.all_day, event.end.timestamp()));
         events
@@ -91,7 +106,7 @@ impl Diary {
         let next = || {
             let (path, stamp) = (input.text()?, [input.number()?, input.number()?, input.number()?]);
             let (uid, reach) = (input.text()?.to_owned(), (input.number()? as i64, input.number()? as i64));
-            let items = vec![Slot { uid, reach, series: OnceCell::new() }];
+            let items = vec![Slot { uid, reach, series: OnceLock::new() }];
             Some((path.into(), File { stamp, items, has_faults: false }))
         };
         self.shelf.files = std::iter::from_fn(next).collect();

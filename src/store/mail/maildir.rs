@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use anyhow::Result;
+use foldhash::fast::RandomState as Quick;
 use indicatif::{ProgressBar, ProgressStyle};
 use jiff::Timestamp;
 
@@ -193,7 +194,7 @@ impl Maildir {
     }
 
     /// The names in each place, or `None` where nothing has changed.
-    fn list_changed_places(&mut self, warnings: &mut Vec<String>) -> Vec<Option<HashSet<OsString>>> {
+    fn list_changed_places(&mut self, warnings: &mut Vec<String>) -> Vec<Option<HashSet<OsString, Quick>>> {
         let list = |place: &mut Place| {
             let time = disk::settled_time(&place.path);
             if time.is_some() && time == place.seen {
