@@ -26,7 +26,7 @@ impl Eval {
         let model = flags.any_model()?;
         let (shape, pass) = (&model.description.shape, Pass::new(&flags.device.open()?));
         let (wordwise, history) = (shape.design.wordwise, shape.history);
-        let history = if wordwise { flags.turns.unwrap_or(history) } else { flags.history() };
+        let history = if wordwise { flags.history.unwrap_or(history) } else { flags.history() };
         let score = score(model, &self.file, history, &pass)?;
         if self.json {
             return super::print(&serde_json::to_string(&score)?);

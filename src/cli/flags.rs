@@ -33,8 +33,8 @@ pub struct Flags {
     #[arg(long, global = true, value_enum, default_value = "auto")]
     pub device: DeviceChoice,
     /// How many earlier turns the parser sees [default: 3]
-    #[arg(id = "history", long = "history", global = true, value_name = "K", value_parser = history)]
-    pub turns: Option<usize>,
+    #[arg(long, global = true, value_name = "K", value_parser = history)]
+    pub history: Option<usize>,
     /// Write no file and send no mail
     #[arg(long, global = true)]
     pub read_only: bool,
@@ -42,7 +42,7 @@ pub struct Flags {
 
 impl Flags {
     pub fn history(&self) -> usize {
-        self.turns.unwrap_or(3)
+        self.history.unwrap_or(3)
     }
 
     pub fn clock(&self) -> Result<Clock> {

@@ -52,7 +52,7 @@ impl Train {
         ensure!(flags.model.is_none(), "training starts from the recipe's `base`, not from --model");
         let mut settings = self.recipe.as_deref().map(training::settings).transpose()?.unwrap_or_default();
         settings.extend(self.arch.map(Value::try_from).transpose()?.map(|arch| ("arch".to_owned(), arch)));
-        settings.extend(flags.turns.map(|turns| ("history".to_owned(), Value::Integer(turns as i64))));
+        settings.extend(flags.history.map(|turns| ("history".to_owned(), Value::Integer(turns as i64))));
         let mut recipe = Recipe::with(settings).context("the recipe can't be used")?;
         match &self.corpora {
             Some(root) => recipe.data.iter_mut().chain(&mut recipe.dev).for_each(|file| *file = root.join(&file)),

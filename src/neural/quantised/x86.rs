@@ -22,8 +22,11 @@ pub fn by_avx2(matrix: &Quantised, levels: &[i16], y: &mut [f32]) -> bool {
     }
     let (rows, columns) = matrix.size();
     let fits = has_avx2() && rows >= 2 && columns.is_multiple_of(LANES);
-    // SAFETY: the CPU has AVX2.
-    fits.then(|| unsafe { run(matrix, levels, y) }).is_some()
+    if fits {
+        // SAFETY: the CPU has AVX2.
+        unsafe { run(matrix, levels, y) };
+    }
+    fits
 }
 
 pub fn by_avx512(matrix: &Quantised, levels: &[i16], y: &mut [f32]) -> bool {
@@ -38,8 +41,12 @@ pub fn by_avx512(matrix: &Quantised, levels: &[i16], y: &mut [f32]) -> bool {
     }
     let (rows, columns) = matrix.size();
     let able = is_x86_feature_detected!("avx512bw") && is_x86_feature_detected!("avx512vnni");
-    // SAFETY: the CPU has both features.
-    (able && rows >= 4 && columns.is_multiple_of(2 * LANES)).then(|| unsafe { run(matrix, levels, y) }).is_some()
+    let fits = able && rows >= 4 && columns.is_multiple_of(2 * LANES);
+    if fits {
+        // SAFETY: the CPU has both features.
+        unsafe { run(matrix, levels, y) };
+    }
+    fits
 }
 
 /// Covers the product with tiles of `W` rows of weights. A tile writes `W` sums to each of its rows of `y`, a stride apart.
