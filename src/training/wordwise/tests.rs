@@ -8,7 +8,7 @@ use candle_core::Device;
 
 use super::spans::{Links, spans};
 use super::*;
-use crate::neural::Pass;
+use crate::neural::{Builder, Network, Pass};
 use crate::parser::Model;
 use crate::training::{Experiment, Recipe, score, train};
 
@@ -103,25 +103,25 @@ fn write_corpus(file: &Path, lines: usize, initial: char) {
     fs::write(file, text).unwrap();
 }
 
-/// Exact match on unseen words, and on turns that need their context.
-fn trained(settings: &str) -> (f32, f32) {
-    let (directory, pass) = (tempfile::tempdir().unwrap(), Pass::new(&Device::Cpu));
-    let [data, test, out] = ["train", "test", "model"].map(|name| directory.path().join(name));
+/// A recipe whose corpus and base model are written to `directory`.
+fn tiny(directory: &Path, settings: &str) -> Recipe {
+    let data = directory.join("train");
     write_corpus(&data, 600, 'a');
-    write_corpus(&test, 60, 'z');
-    crate::training::tests::write_base(directory.path());
+    crate::training::tests::write_base(directory);
     let sizes = "{ layers = 1, width = 32, heads = 2, feed_forward = 32 }";
     let common = format!(
         "encoder = {sizes}\ndecoder = {sizes}\nepochs = 6\nbatch_tokens = 100\nrate = 1e-2\npretrained_rate = 3e-3"
     );
     let recipe = Recipe::with(toml::from_str(&format!("{common}\n{settings}")).unwrap()).unwrap();
-    let recipe = Recipe {
-        data: vec![data],
-        dev: None,
-        encoder_layers: None,
-        base: directory.path().to_str().unwrap().into(),
-        ..recipe
-    };
+    Recipe { data: vec![data], dev: None, encoder_layers: None, base: directory.to_str().unwrap().into(), ..recipe }
+}
+
+/// Exact match on unseen words, and on turns that need their context.
+fn trained(settings: &str) -> (f32, f32) {
+    let (directory, pass) = (tempfile::tempdir().unwrap(), Pass::new(&Device::Cpu));
+    let ([test, out], recipe) =
+        (["test", "model"].map(|name| directory.path().join(name)), tiny(directory.path(), settings));
+    write_corpus(&test, 60, 'z');
     train(&recipe, &out, &pass).unwrap();
     let refusal = crate::parser::Parser::load(Some(&out), Default::default()).err().unwrap();
     assert!(format!("{refusal:#}").contains("can't chat"), "{refusal:#}");
@@ -146,6 +146,36 @@ fn the_systems_on_a_bert_learn_another_corpuss_programs() {
     {
         let (copied, _) = trained(settings);
         assert!(copied >= 0.8, "{settings}: {copied}");
+    }
+}
+
+/// The mean share of a model's attention that falls on the words which `recipe` would teach it to attend to.
+fn attention_on_aligned_words(model: &Path, recipe: &Recipe) -> f32 {
+    let (model, mut pass) = (Model::load(Some(model)).unwrap(), Pass::new(&Device::Cpu));
+    let network = Network::new(&mut Builder::fixed(model.weights, &pass), &model.description.shape).unwrap();
+    let mut shares = Vec::new();
+    for lesson in WordwiseCourse::plan(recipe).unwrap().0.batches(0).iter().take(10).flatten() {
+        let attention = lesson.predict(&network, &mut pass).unwrap().attention.to_vec2::<f32>().unwrap();
+        let taught = lesson.targets.iter().zip(&attention).filter(|(target, _)| !target.attend.is_empty());
+        shares.extend(taught.map(|(target, row)| target.attend.iter().map(|&token| row[token]).sum::<f32>()));
+    }
+    shares.iter().sum::<f32>() / shares.len() as f32
+}
+
+#[test]
+fn each_kind_of_supervision_draws_attention_to_the_aligned_words() {
+    let (directory, pass) = (tempfile::tempdir().unwrap(), Pass::new(&Device::Cpu));
+    let learn = |how: &str| {
+        let recipe = tiny(directory.path(), &format!("arch = 'bert2seq'\nsupervise = '{how}'"));
+        let out = directory.path().join(how);
+        train(&recipe, &out, &pass).unwrap();
+        (out, recipe)
+    };
+    let (unsupervised, _) = learn("none");
+    for how in ["token", "span", "complementary"] {
+        let (supervised, recipe) = learn(how);
+        let [without, with] = [&unsupervised, &supervised].map(|model| attention_on_aligned_words(model, &recipe));
+        assert!(with > 0.9 && without < 0.7, "{how}: {without} without, {with} with");
     }
 }
 
@@ -179,4 +209,19 @@ fn the_papers_tables_can_be_read() {
     for file in files.map(|entry| entry.unwrap().path()).filter(|path| path.is_file()) {
         assert!(Experiment::load(&file).unwrap().runs().count() > 1, "{file:?}");
     }
+}
+
+#[test]
+fn the_manual_has_the_figures_that_the_recipes_gave() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let (papers, manual) = (root.join("models/papers"), fs::read_to_string(root.join("docs/papers.md")).unwrap());
+    let mut rows = 0;
+    for file in fs::read_dir(&papers).unwrap().map(|entry| entry.unwrap().path()).filter(|path| path.is_file()) {
+        let table = Experiment::load(&file).unwrap().markdown(&papers.join("results")).unwrap();
+        for row in table.lines().filter(|row| row.contains(" of ") && row.starts_with('|') && !row.contains("| 0 of")) {
+            assert!(manual.contains(row), "docs/papers.md lacks {row}");
+            rows += 1;
+        }
+    }
+    assert!(rows > 0);
 }
