@@ -7,6 +7,9 @@ use candle_core::{
     CpuStorage, CustomOp1, CustomOp2, CustomOp3, Device, InplaceOp1, Layout, Result, Shape, Storage, Tensor, bail,
 };
 
+/// Smaller gradients count as zero. A confident model has many, and their products are subnormal and slow.
+const NEGLIGIBLE: f32 = 1e-12;
+
 /// Lends the values of CPU tensors.
 pub fn read<R>(tensors: &[&Tensor], work: impl FnOnce(&[&[f32]]) -> R) -> Result<R> {
     let tensors: Vec<Tensor> = tensors.iter().map(|tensor| tensor.contiguous()).collect::<Result<_>>()?;
@@ -46,7 +49,10 @@ pub fn fuse<const N: usize>(
     if !inputs.iter().any(|input| input.track_op()) {
         return Tensor::from_vec(output, shape, &Device::Cpu);
     }
-    let backward = move |all: &[&[f32]]| backward(std::array::from_fn(|at| all[at]), all[N], all[N + 1]).into();
+    let backward = move |all: &[&[f32]]| {
+        let grad: Vec<f32> = all[N + 1].iter().map(|&dy| if dy.abs() < NEGLIGIBLE { 0.0 } else { dy }).collect();
+        backward(std::array::from_fn(|at| all[at]), all[N], &grad).into()
+    };
     let op = Fused { output: Mutex::new(output), shape: shape.into(), backward: Box::new(backward) };
     match inputs.as_slice() {
         [first] => first.apply_op1(op),
