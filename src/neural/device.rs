@@ -21,7 +21,10 @@ impl DeviceChoice {
             Self::Cpu => Ok(Device::Cpu),
             Self::Cuda => {
                 ensure!(cfg!(feature = "cuda"), missing("cuda"));
-                Device::new_cuda(0).context("no CUDA device could be opened")
+                let device = Device::new_cuda(0).context("no CUDA device could be opened")?;
+                #[cfg(feature = "cuda")]
+                cheapen_tensors(device.as_cuda_device()?).context("the CUDA device could not be set up")?;
+                Ok(device)
             }
             Self::Metal => {
                 ensure!(cfg!(feature = "metal"), missing("metal"));
@@ -29,6 +32,26 @@ impl DeviceChoice {
             }
         }
     }
+}
+
+/// A step of training makes thousands of small tensors. By default each gets two events, and their memory goes back to
+/// the driver whenever a result is read.
+#[cfg(feature = "cuda")]
+fn cheapen_tensors(device: &candle_core::CudaDevice) -> Result<()> {
+    use candle_core::cuda::cudarc::driver::{result, sys};
+
+    let stream = device.cuda_stream();
+    // SAFETY: the events order work between streams that cudarc made, and Candle makes none.
+    unsafe { device.disable_event_tracking() };
+    if stream.context().has_async_alloc() {
+        let (setting, mut kept) = (sys::CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, u64::MAX);
+        // SAFETY: the device is open, and this setting of the process's own pool takes a u64.
+        unsafe {
+            let pool = result::device::get_mem_pool(stream.context().cu_device())?;
+            result::mem_pool::set_attribute(pool, setting, (&raw mut kept).cast())?;
+        }
+    }
+    Ok(())
 }
 
 pub fn device_name(device: &Device) -> &'static str {

@@ -14,12 +14,21 @@ const EPSILON: f32 = 1e-7;
 const WEIGHT_DECAY: f32 = 0.02;
 /// The largest norm of a step's gradient.
 const CLIP: f32 = 1.0;
+const PARTIAL_SUMS: usize = 1024;
 
+/// Variables that are updated as one vector. On the CPU each has a slot of its own. A GPU's cost is in the number of
+/// ops, so there all that share a rate and a decay share a slot.
 struct Slot {
-    name: String,
-    variable: Var,
+    variables: Vec<(String, Var)>,
+    kind: Kind,
     /// The running means of the gradient and of its square.
     moments: [Var; 2],
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct Kind {
+    pretrained: bool,
+    decays: bool,
 }
 
 pub struct AdamW {
@@ -38,13 +47,23 @@ struct Update {
 impl AdamW {
     /// Takes up the moments in `saved`, if there are any.
     pub fn new(variables: &[(String, Var)], saved: &Weights, pass: &Pass) -> Result<Self> {
+        let mut groups: Vec<(Kind, Vec<(String, Var)>)> = Vec::new();
+        for named @ (name, variable) in variables {
+            let kind = Kind { pretrained: name.starts_with(PRETRAINED), decays: variable.rank() == 2 };
+            match groups.iter_mut().find(|group| group.0 == kind && !pass.is_fused()) {
+                Some((_, group)) => group.push(named.clone()),
+                None => groups.push((kind, vec![named.clone()])),
+            }
+        }
         let mut slots = Vec::new();
-        for (name, variable) in variables {
-            let moment = |which: usize| match saved.floats(&format!("moment{which}.{name}")) {
-                Ok(moment) => Var::from_tensor(&moment.to_device(variable.device())?),
-                Err(_) => Var::from_tensor(&variable.zeros_like()?),
+        for (kind, variables) in groups {
+            let moment = |which: usize| {
+                Var::from_tensor(&join(&variables, |name, variable| {
+                    let saved = saved.floats(&format!("moment{which}.{name}"));
+                    saved.map_or_else(|_| variable.zeros_like(), |moment| moment.to_device(variable.device()))
+                })?)
             };
-            slots.push(Slot { name: name.clone(), variable: variable.clone(), moments: [moment(0)?, moment(1)?] });
+            slots.push(Slot { moments: [moment(0)?, moment(1)?], variables, kind });
         }
         Ok(Self { fused: pass.is_fused(), slots })
     }
@@ -52,7 +71,9 @@ impl AdamW {
     pub fn save(&self, into: &mut Weights) -> Result<()> {
         for slot in &self.slots {
             for (which, moment) in slot.moments.iter().enumerate() {
-                into.insert(&format!("moment{which}.{}", slot.name), moment)?;
+                for ((name, _), part) in slot.variables.iter().zip(slot.split(moment)?) {
+                    into.insert(&format!("moment{which}.{name}"), &part)?;
+                }
             }
         }
         Ok(())
@@ -68,34 +89,41 @@ impl AdamW {
         ensure!(norm.is_finite(), "training diverged at step {step}: lower the learning rates");
         let unbias = (1.0 - BETAS.1.powi(step as i32)).sqrt() / (1.0 - BETAS.0.powi(step as i32));
         self.spread(threads, |at, slot| {
-            let rate = rates[usize::from(!slot.name.starts_with(PRETRAINED))];
-            let decay = if slot.variable.rank() == 2 { WEIGHT_DECAY } else { 0.0 };
+            let rate = rates[usize::from(!slot.kind.pretrained)];
+            let decay = if slot.kind.decays { WEIGHT_DECAY } else { 0.0 };
             let update = Update { clip: (CLIP / norm).min(1.0), rate: rate * unbias, keep: 1.0 - rate * decay };
             Ok(if self.fused { slot.fused(&summed[at].0, update) } else { slot.plain(&summed[at].0, update) }?)
         })?;
         Ok(())
     }
 
-    /// A variable's gradient and its squared norm.
+    /// A slot's gradient and its squared norm.
     fn sum(&self, slot: &Slot, shares: &[GradStore]) -> Result<(Tensor, Tensor)> {
-        let mut parts = shares.iter().filter_map(|share| share.get(&slot.variable));
-        // A batch may leave a part unused, as one of single turns does the conversation's RNN.
-        let first = parts.next().map_or_else(|| slot.variable.zeros_like(), |first| Ok(first.detach()))?;
-        if !self.fused {
-            let total = parts.try_fold(first, |total, part| total + part)?;
-            return Ok((total.clone(), total.sqr()?.sum_all()?));
-        }
-        let total = first.contiguous()?;
-        for part in parts {
-            write(&total, |total| read(&[part], |part| add_scaled(total, 1.0, part[0])))?;
-        }
-        let square = read(&[&total], |total| dot(total[0], total[0]))?;
-        Ok((total, Tensor::new(square, slot.variable.device())?))
+        let total = join(&slot.variables, |_, variable| {
+            let mut parts = shares.iter().filter_map(|share| share.get(variable));
+            // A batch may leave a part unused, as one of single turns does the conversation's RNN.
+            let first = parts.next().map_or_else(|| variable.zeros_like(), |first| first.detach().contiguous())?;
+            parts.try_fold(first, |total, part| {
+                if !self.fused {
+                    return total + part.detach();
+                }
+                write(&total, |total| read(&[part], |part| add_scaled(total, 1.0, part[0])))?;
+                Ok(total)
+            })
+        })?;
+        let square = if self.fused {
+            Tensor::new(read(&[&total], |total| dot(total[0], total[0]))?, total.device())?
+        } else {
+            // In two stages, since Candle gives each sum to one block of a GPU's threads.
+            let padding = total.elem_count().next_multiple_of(PARTIAL_SUMS) - total.elem_count();
+            total.sqr()?.pad_with_zeros(0, 0, padding)?.reshape((PARTIAL_SUMS, ()))?.sum(1)?.sum_all()?
+        };
+        Ok((total, square))
     }
 
     /// Does `work` for each slot, on so many threads, and gives the results in order.
     fn spread<R: Send>(&self, threads: usize, work: impl Fn(usize, &Slot) -> Result<R> + Sync) -> Result<Vec<R>> {
-        let size = |slot: &Slot| slot.variable.elem_count();
+        let size = |slot: &Slot| slot.moments[0].elem_count();
         let share = self.slots.iter().map(size).sum::<usize>().div_ceil(threads.max(1));
         let (mut parts, mut before) = (vec![Vec::new(); threads.max(1)], 0);
         for (at, slot) in self.slots.iter().enumerate() {
@@ -115,20 +143,43 @@ impl AdamW {
     }
 }
 
+/// What `part` gives for each variable, in one vector.
+fn join(
+    variables: &[(String, Var)],
+    part: impl Fn(&str, &Var) -> candle_core::Result<Tensor>,
+) -> candle_core::Result<Tensor> {
+    let parts = variables.iter().map(|(name, variable)| part(name, variable)?.detach().flatten_all());
+    Tensor::cat(&parts.collect::<candle_core::Result<Vec<_>>>()?, 0)
+}
+
 impl Slot {
+    /// Undoes `join`.
+    fn split(&self, vector: &Tensor) -> candle_core::Result<Vec<Tensor>> {
+        let (mut parts, mut start) = (Vec::new(), 0);
+        for (_, variable) in &self.variables {
+            parts.push(vector.narrow(0, start, variable.elem_count())?.reshape(variable.shape())?);
+            start += variable.elem_count();
+        }
+        Ok(parts)
+    }
+
     fn plain(&self, gradient: &Tensor, update: Update) -> candle_core::Result<()> {
         let scale = |tensor: &Tensor, factor: f32| tensor.detach() * f64::from(factor);
         let gradient = scale(gradient, update.clip)?;
         let mean = (scale(&self.moments[0], BETAS.0)? + scale(&gradient, 1.0 - BETAS.0)?)?;
         let square = (scale(&self.moments[1], BETAS.1)? + scale(&gradient.sqr()?, 1.0 - BETAS.1)?)?;
         let direction = (&mean / (square.sqrt()? + f64::from(EPSILON))?)?;
-        self.variable.set(&(scale(&self.variable, update.keep)? - scale(&direction, update.rate)?)?)?;
+        let weights = join(&self.variables, |_, variable| Ok(variable.as_tensor().clone()))?;
+        let weights = (scale(&weights, update.keep)? - scale(&direction, update.rate)?)?;
+        for ((_, variable), part) in self.variables.iter().zip(self.split(&weights)?) {
+            variable.set(&part)?;
+        }
         self.moments[0].set(&mean)?;
         self.moments[1].set(&square)
     }
 
     fn fused(&self, gradient: &Tensor, update: Update) -> candle_core::Result<()> {
-        write(&self.variable, |weights| {
+        write(&self.variables[0].1, |weights| {
             write(&self.moments[0], |means| {
                 write(&self.moments[1], |squares| {
                     read(&[gradient], |gradient| {

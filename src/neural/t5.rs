@@ -136,9 +136,9 @@ impl Blocks {
         pass: &mut Pass,
     ) -> Result<(Tensor, Option<Tensor>)> {
         let (heads, width) = (self.heads, buckets.iter().map(Vec::len).max().unwrap_or(0));
-        let entry = |row: &Vec<usize>, at: usize| row.get(at % width).unwrap_or(&0) * heads + at / width;
-        let entries = buckets.iter().flat_map(|row| (0..heads * width).map(|at| entry(row, at)));
-        let (bias, mut attended) = (pass.rows(&self.distances, entries)?.reshape((buckets.len(), ()))?, None);
+        let padded = buckets.iter().flat_map(|row| (0..width).map(|at| row.get(at).copied().unwrap_or(0)));
+        let bias = pass.rows(&self.distances.reshape((BUCKETS, heads))?, padded)?;
+        let (bias, mut attended) = (bias.reshape(((), width, heads))?.transpose(1, 2)?.flatten_from(1)?, None);
         for (at, block) in self.blocks.iter().enumerate() {
             let normed = block.own.norm.forward(&x, pass)?;
             let keys = cache.extend(block.key.forward(&normed, pass)?)?;

@@ -285,3 +285,32 @@ fn the_optimiser_lowers_the_loss_alike_by_both_routes() {
     assert!(fast[7] < 0.8 * fast[0], "{fast:?}");
     assert!(fast.iter().zip(&plain).all(|(fast, plain)| (fast - plain).abs() < 1e-2), "{fast:?} and {plain:?}");
 }
+
+#[test]
+fn a_checkpoint_from_either_route_carries_on_by_the_other() {
+    let learn = |state: Weights, pass: Pass, step: usize| {
+        let mut builder = Builder::trainable(state.clone(), &pass, 1);
+        let network = Network::new(&mut builder, &shape()).unwrap();
+        let optimiser = AdamW::new(builder.variables(), &state, &pass).unwrap();
+        optimiser.step(&[loss(&network, pass).backward().unwrap()], step, [1e-3, 3e-3]).unwrap();
+        let mut state = builder.snapshot().unwrap();
+        optimiser.save(&mut state).unwrap();
+        state
+    };
+    let twice = |first, second| learn(learn(Weights::default(), first, 1), second, 2);
+    let expected = twice(fused(), fused());
+    for state in [twice(fused(), fused().plain()), twice(fused().plain(), fused())] {
+        for name in ["moment0.pointer.hidden.weight", "moment1.decoder.norm.bias", "moment0.encoder.1.up.weight"] {
+            let expected = expected.floats(name).unwrap();
+            assert_close(&state.floats(name).unwrap(), &expected, 1e-2 * largest(&expected), name);
+        }
+    }
+}
+
+#[test]
+fn a_negligible_gradient_goes_no_further_but_a_small_one_does() {
+    let x = candle_core::Var::new(&[[1f32, 1.0]], &Device::Cpu).unwrap();
+    let factors = Tensor::new(&[[1e-30f32, 1e-9]], &Device::Cpu).unwrap();
+    let gradients = (fused().relu(&x).unwrap() * factors).unwrap().backward().unwrap();
+    assert_eq!(gradients.get(&x).unwrap().to_vec2::<f32>().unwrap(), [[0.0, 1e-9]]);
+}

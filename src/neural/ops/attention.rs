@@ -1,8 +1,8 @@
 //! Scaled dot-product attention over ragged sequences, in two halves so that the weights can be read.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use candle_core::{D, Result, Tensor};
+use candle_core::{Result, Tensor};
 
 use super::Pass;
 use super::fuse::fuse;
@@ -14,12 +14,17 @@ pub struct Links {
     keys: Arc<Vec<Vec<usize>>>,
     /// The most keys that any query has.
     width: usize,
+    /// `keys` on the device, once the plain route has asked for them.
+    sent: OnceLock<Tensor>,
 }
+
+/// Candle's `gather` and `scatter` pass over this index.
+const NO_KEY: u32 = u32::MAX;
 
 impl Links {
     pub fn new<K: IntoIterator<Item = usize>>(queries: impl IntoIterator<Item = K>) -> Self {
         let keys: Vec<Vec<usize>> = queries.into_iter().map(|keys| keys.into_iter().collect()).collect();
-        Self { width: keys.iter().map(Vec::len).max().unwrap_or(0), keys: Arc::new(keys) }
+        Self { width: keys.iter().map(Vec::len).max().unwrap_or(0), keys: Arc::new(keys), sent: OnceLock::new() }
     }
 
     /// Calls `visit` with each weight's place, and where that head's part of its query and of its key start.
@@ -81,11 +86,23 @@ impl Links {
         sums
     }
 
-    /// Each query's keys side by side, padded with row 0: [queries, heads, width, size].
-    fn gather(&self, table: &Tensor, heads: usize, pass: &Pass) -> Result<Tensor> {
-        let rows = self.keys.iter().flat_map(|keys| (0..self.width).map(|at| keys.get(at).copied().unwrap_or(0)));
-        pass.rows(table, rows)?.reshape((self.keys.len(), self.width, heads, ()))?.transpose(1, 2)?.contiguous()
+    /// Each query's keys, padded: [heads, queries, width].
+    fn indices(&self, heads: usize, pass: &Pass) -> Result<Tensor> {
+        let shape = (self.keys.len(), self.width);
+        if let Some(sent) = self.sent.get() {
+            return sent.broadcast_as((heads, shape.0, shape.1))?.contiguous();
+        }
+        let key = |keys: &Vec<usize>, at: usize| keys.get(at).map_or(NO_KEY, |&key| key as u32);
+        let keys = self.keys.iter().flat_map(|keys| (0..self.width).map(|at| key(keys, at)));
+        let sent = Tensor::from_vec(keys.collect(), shape, &pass.device)?;
+        self.sent.get_or_init(|| sent);
+        self.indices(heads, pass)
     }
+}
+
+/// From [rows, heads × size] to [heads, rows, size].
+fn by_head(x: &Tensor, heads: usize) -> Result<Tensor> {
+    x.reshape((x.dim(0)?, heads, ()))?.transpose(0, 1)?.contiguous()
 }
 
 impl Pass {
@@ -99,29 +116,31 @@ impl Pass {
         links: &Links,
         heads: usize,
     ) -> Result<Tensor> {
-        let (count, size) = (queries.dim(0)?, queries.dim(1)? / heads);
+        let size = queries.dim(1)? / heads;
         match bias {
             Some(bias) if self.fused => return fused_attend([queries, keys, bias], links, heads, size),
             None if self.fused => return fused_attend([queries, keys], links, heads, size),
             _ => {}
         }
-        let padding = |keys: &Vec<usize>, at: usize| if at < keys.len() { 0f32 } else { -1e9 };
-        let mask = links.keys.iter().flat_map(|keys| (0..links.width).map(|at| padding(keys, at)));
-        let mask = Tensor::from_iter(mask, &self.device)?.reshape((count, 1, links.width))?;
-        let queries = queries.reshape((count, heads, 1, size))?;
-        let mut scores = (links.gather(keys, heads, self)?.broadcast_mul(&queries)?.sum(3)? / (size as f64).sqrt())?;
+        // A GPU multiplies every query by every key sooner than it copies out each query's own keys.
+        let indices = links.indices(heads, self)?;
+        let products = by_head(queries, heads)?.matmul(&by_head(keys, heads)?.t()?)?.gather(&indices, 2)?;
+        let padding = (indices.eq(NO_KEY)?.to_dtype(products.dtype())? * -1e9)?;
+        let mut scores = ((products / (size as f64).sqrt())? + padding)?;
         if let Some(bias) = bias {
-            scores = (bias.reshape(scores.shape())? + scores)?;
+            scores = (by_head(bias, heads)? + scores)?;
         }
-        candle_nn::ops::softmax(&scores.broadcast_add(&mask)?, D::Minus1)?.flatten_from(1)
+        let raised = scores.broadcast_sub(&scores.detach().max_keepdim(2)?)?.exp()?;
+        raised.broadcast_div(&raised.sum_keepdim(2)?)?.transpose(0, 1)?.flatten_from(1)
     }
 
     /// The values averaged under the weights that `attend` gave.
     pub fn mix(&self, weights: &Tensor, values: &Tensor, links: &Links, heads: usize) -> Result<Tensor> {
         let (count, size) = (weights.dim(0)?, values.dim(1)? / heads);
         if !self.fused {
-            let weights = weights.reshape((count, heads, links.width, 1))?;
-            return links.gather(values, heads, self)?.broadcast_mul(&weights)?.sum(2)?.flatten_from(1);
+            let all = Tensor::zeros((heads, count, values.dim(0)?), weights.dtype(), &self.device)?;
+            let all = all.scatter(&links.indices(heads, self)?, &by_head(weights, heads)?, 2)?;
+            return all.matmul(&by_head(values, heads)?)?.transpose(0, 1)?.flatten_from(1);
         }
         let again = links.clone();
         fuse(

@@ -15,6 +15,10 @@ pub use attention::Links;
 use candle_core::{Device, Result, Tensor};
 pub use recurrence::Chain;
 
+/// From this many rows on, and up to a matrix of this many values, the plain route picks rows by a product.
+const MANY_ROWS: usize = 64;
+const LARGEST_SELECTOR: usize = 64 << 20;
+
 /// How one forward pass runs.
 #[derive(Debug, Clone)]
 pub struct Pass {
@@ -43,8 +47,16 @@ impl Pass {
         Self { dropout: (rate > 0.0).then(|| (rate, fastrand::Rng::with_seed(seed))), ..self }
     }
 
-    /// These rows of `table`, in this order.
+    /// These rows of a matrix, in this order.
     pub fn rows(&self, table: &Tensor, rows: impl IntoIterator<Item = usize>) -> Result<Tensor> {
-        table.index_select(&Tensor::from_iter(rows.into_iter().map(|row| row as u32), &self.device)?, 0)
+        let rows = Tensor::from_iter(rows.into_iter().map(|row| row as u32), &self.device)?;
+        let size = (rows.dim(0)?, table.dim(0)?);
+        if self.fused || !table.track_op() || size.0 < MANY_ROWS || size.0 * size.1 > LARGEST_SELECTOR {
+            return table.index_select(&rows, 0);
+        }
+        // On a GPU, `index_select` adds up its gradient one row after another, and a product does all at once.
+        let ones = Tensor::ones((size.0, 1), table.dtype(), &self.device)?;
+        let selector = Tensor::zeros(size, table.dtype(), &self.device)?.scatter(&rows.unsqueeze(1)?, &ones, 1)?;
+        selector.matmul(&table.contiguous()?)
     }
 }
