@@ -6,6 +6,11 @@ use super::Pass;
 use super::fuse::fuse;
 use super::simd::add_scaled;
 
+/// `gemm` rearranges the weights for any product with more values than this, which takes most of the time when there is
+/// only a row for each beam. Such products are made in strips of columns.
+const IN_PLACE: usize = 256;
+const STRIP: usize = 32;
+
 impl Pass {
     /// `x` is [rows, inputs], `weight` [outputs, inputs] and `bias` [outputs].
     pub fn linear(&self, x: &Tensor, weight: &Tensor, bias: &Tensor) -> Result<Tensor> {
@@ -59,28 +64,52 @@ impl<'a> Matrix<'a> {
 pub(super) fn add_product(total: &mut [f32], left: Matrix, right: Matrix) {
     let ((rows, inner), columns) = (left.size, right.size.1);
     assert!(inner == right.size.0 && total.len() == rows * columns);
-    // SAFETY: the sizes and strides are checked against the slices here and in `Matrix::new`.
-    unsafe {
-        gemm::gemm(
-            rows,
-            columns,
-            inner,
-            total.as_mut_ptr(),
-            1,
-            columns as isize,
-            true,
-            left.values.as_ptr(),
-            left.strides.1 as isize,
-            left.strides.0 as isize,
-            right.values.as_ptr(),
-            right.strides.1 as isize,
-            right.strides.0 as isize,
-            1.0,
-            1.0,
-            false,
-            false,
-            false,
-            gemm::Parallelism::None,
-        );
+    let few_rows = rows * STRIP <= IN_PLACE && left.strides.1 == 1 && right.strides.0 == 1;
+    let strip = if few_rows { STRIP } else { columns.max(1) };
+    for first in (0..columns).step_by(strip) {
+        // SAFETY: the sizes and strides are checked against the slices here and in `Matrix::new`, and a strip lies within
+        // the columns.
+        unsafe {
+            gemm::gemm(
+                rows,
+                strip.min(columns - first),
+                inner,
+                total.as_mut_ptr().wrapping_add(first),
+                1,
+                columns as isize,
+                true,
+                left.values.as_ptr(),
+                left.strides.1 as isize,
+                left.strides.0 as isize,
+                right.values.as_ptr().wrapping_add(first * right.strides.1),
+                right.strides.1 as isize,
+                right.strides.0 as isize,
+                1.0,
+                1.0,
+                false,
+                false,
+                false,
+                gemm::Parallelism::None,
+            );
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_product_is_the_same_in_strips_and_whole() {
+        let (inner, columns) = (19, 2 * STRIP + 5);
+        let values = |count: usize| (0..count).map(|at| (at * 7 % 11) as f32 - 5.0).collect::<Vec<_>>();
+        for rows in 1..=10 {
+            let (x, weight, mut total) = (values(rows * inner), values(columns * inner), vec![1.0; rows * columns]);
+            add_product(&mut total, Matrix::new(&x, rows, inner), Matrix::new(&weight, columns, inner).transposed());
+            for (at, found) in total.into_iter().enumerate() {
+                let terms = (0..inner).map(|k| x[at / columns * inner + k] * weight[at % columns * inner + k]);
+                assert_eq!(found, 1.0 + terms.sum::<f32>(), "{rows} rows");
+            }
+        }
     }
 }
