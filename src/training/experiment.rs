@@ -6,6 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use candle_core::Device;
 use serde::{Deserialize, Serialize};
 use toml::Table;
 
@@ -148,7 +149,7 @@ impl Run {
         Ok(self.outcome(out)?.is_some())
     }
 
-    /// Trains, or carries on training, and scores the last epoch's model.
+    /// Trains, or carries on training, and scores the last epoch's model on the CPU, where search is faster.
     pub fn carry_out(&self, corpora: &Path, out: &Path, pass: &Pass) -> Result<()> {
         let (folder, data) = (out.join(&self.name), self.recipe.data.iter().map(|file| corpora.join(file)).collect());
         let [dev, test] = [self.recipe.dev.as_ref(), Some(&self.test)].map(|file| Some(corpora.join(file?)));
@@ -157,7 +158,7 @@ impl Run {
         train(&Recipe { data, dev: None, ..self.recipe.clone() }, &folder, pass)?;
         let model = Model::load(Some(&folder))?;
         let figures = |file: PathBuf| -> Result<Figures> {
-            let score = score(model.clone(), &file, self.recipe.history, pass)?;
+            let score = score(model.clone(), &file, self.recipe.history, &Pass::new(&Device::Cpu))?;
             let slices = score.slices.iter().map(|(name, slice)| (name.clone(), 100.0 * slice.exact_match));
             let errors =
                 ["copy", "context", "other"].map(|kind| (format!("{kind} errors"), score.errors_of(kind) as f32));
