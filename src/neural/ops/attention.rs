@@ -89,14 +89,16 @@ impl Links {
     /// Each query's keys, padded: [heads, queries, width].
     fn indices(&self, heads: usize, pass: &Pass) -> Result<Tensor> {
         let shape = (self.keys.len(), self.width);
-        if let Some(sent) = self.sent.get() {
-            return sent.broadcast_as((heads, shape.0, shape.1))?.contiguous();
-        }
-        let key = |keys: &Vec<usize>, at: usize| keys.get(at).map_or(NO_KEY, |&key| key as u32);
-        let keys = self.keys.iter().flat_map(|keys| (0..self.width).map(|at| key(keys, at)));
-        let sent = Tensor::from_vec(keys.collect(), shape, &pass.device)?;
-        self.sent.get_or_init(|| sent);
-        self.indices(heads, pass)
+        let sent = match self.sent.get() {
+            Some(sent) => sent,
+            None => {
+                let key = |keys: &Vec<usize>, at: usize| keys.get(at).map_or(NO_KEY, |&key| key as u32);
+                let keys = self.keys.iter().flat_map(|keys| (0..self.width).map(|at| key(keys, at)));
+                let sent = Tensor::from_vec(keys.collect(), shape, &pass.device)?;
+                self.sent.get_or_init(|| sent)
+            }
+        };
+        sent.broadcast_as((heads, shape.0, shape.1))?.contiguous()
     }
 }
 
@@ -130,6 +132,7 @@ impl Pass {
         if let Some(bias) = bias {
             scores = (by_head(bias, heads)? + scores)?;
         }
+        // Candle's softmax also takes a gradient through the maximum, which costs ops and comes to zero.
         let raised = scores.broadcast_sub(&scores.detach().max_keepdim(2)?)?.exp()?;
         raised.broadcast_div(&raised.sum_keepdim(2)?)?.transpose(0, 1)?.flatten_from(1)
     }
