@@ -140,6 +140,15 @@ fn a_chat_on_the_full_screen() {
 }
 
 #[test]
+fn a_long_burst_of_keys_is_read_to_its_end() {
+    let mut terminal = Terminal::start(&[]);
+    terminal.expect("F1 help");
+    terminal.exchange(&format!("{}{CONTROL_U}zorbing", "word ".repeat(400)), "zorbing");
+    terminal.send(&format!("{CONTROL_U}\x04"));
+    terminal.expect_exit(0);
+}
+
+#[test]
 fn a_signal_gives_the_terminal_back() {
     for (signal, status) in [("-HUP", 129), ("-INT", 130), ("-TERM", 143)] {
         let mut terminal = Terminal::start(&[]);
