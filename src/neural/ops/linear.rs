@@ -6,8 +6,8 @@ use super::Pass;
 use super::fuse::fuse;
 use super::simd::add_scaled;
 
-/// `gemm` rearranges the weights for any product with more values than this, which takes most of the time when there is
-/// only a row for each beam. Such products are made in strips of columns.
+/// `gemm` rearranges the weights whenever the result has more values than this. With only a row for each beam that takes
+/// most of the time, so a few rows are multiplied in strips of columns that stay within it.
 const IN_PLACE: usize = 256;
 const STRIP: usize = 32;
 
