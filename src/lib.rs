@@ -5,6 +5,7 @@ mod cli;
 mod execute;
 mod language;
 mod neural;
+mod papers;
 mod parser;
 mod store;
 mod training;

@@ -6,9 +6,9 @@ use anyhow::{Context, Result, ensure};
 use unicode_width::UnicodeWidthStr;
 
 use super::Flags;
+use crate::papers::{self, Alignment, Program, WordAligner};
 use crate::parser::Utterance;
 use crate::training::measure;
-use crate::training::wordwise::{self, Alignment, Program, WordAligner};
 use crate::ui::text::{fit, one_line};
 
 /// Enough for the aligner to have met each form of our language.
@@ -41,7 +41,7 @@ impl Align {
             }
         } else {
             pairs.extend(
-                wordwise::read(&self.data)?.into_iter().flatten().filter_map(|turn| Some((turn.text, turn.program?))),
+                papers::read(&self.data)?.into_iter().flatten().filter_map(|turn| Some((turn.text, turn.program?))),
             );
         }
         let wanted = |text: &str| self.sentence.as_ref().is_none_or(|sentence| sentence.trim() == text.trim());

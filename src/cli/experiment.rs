@@ -7,7 +7,7 @@ use clap::ValueEnum;
 
 use super::Flags;
 use crate::neural::Pass;
-use crate::training::Experiment;
+use crate::papers::Experiment;
 
 #[derive(Debug, clap::Args)]
 pub struct RunExperiment {

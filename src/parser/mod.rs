@@ -3,19 +3,16 @@
 //! Knows nothing of mailboxes or clocks, and no word has a meaning here that the network did not give it.
 
 mod model;
-pub mod notation;
 mod reading;
 mod search;
 mod symbols;
 mod tokens;
-pub mod wordwise;
 
 use std::collections::VecDeque;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 pub use model::{Calibration, Description, Model};
-pub use notation::{Notation, whole_words};
 pub use reading::{Parse, Reading, Search, SourceToken, Step, Utterance};
 pub use symbols::{Choice, Progress, Symbols};
 pub use tokens::{FEATURES, Source, Tokenised, Tokeniser, uncased, words};

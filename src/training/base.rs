@@ -9,8 +9,8 @@ use serde::Deserialize;
 use ureq::tls::{RootCerts, TlsConfig};
 
 use crate::neural::{Stack, Weights, import_bert, import_t5};
+use crate::papers::END;
 use crate::parser::Tokeniser;
-use crate::parser::wordwise::END;
 
 pub struct Base {
     pub stack: Stack,

@@ -6,11 +6,12 @@ use std::path::Path;
 use anyhow::Result;
 use serde::Serialize;
 
+use super::Corpus;
 use super::calibration::{self, Guess};
 use super::dialogue::Dialogue;
-use super::{Corpus, wordwise};
 use crate::language::Expr;
 use crate::neural::Pass;
+use crate::papers;
 use crate::parser::{Model, Parser, Utterance};
 
 #[derive(Debug, Default, Serialize)]
@@ -45,7 +46,7 @@ pub struct Mistake {
 }
 
 impl Score {
-    pub(super) fn add(&mut self, slices: &[&str], confidence: f32, mistake: Option<Mistake>) {
+    pub fn add(&mut self, slices: &[&str], confidence: f32, mistake: Option<Mistake>) {
         self.guesses.push((confidence, mistake.is_none()));
         for &name in slices {
             let slice = self.slices.entry(name.to_owned()).or_default();
@@ -56,7 +57,7 @@ impl Score {
     }
 
     /// Turns the counts into shares.
-    pub(super) fn finish(mut self) -> Self {
+    pub fn finish(mut self) -> Self {
         self.slices.values_mut().for_each(|slice| slice.exact_match /= slice.examples as f32);
         self.examples = self.guesses.len();
         self.exact_match = (self.examples - self.errors.len()) as f32 / self.examples.max(1) as f32;
@@ -72,7 +73,7 @@ impl Score {
 /// Any model on any corpus that it could have been trained on.
 pub fn score(model: Model, file: &Path, history: usize, pass: &Pass) -> Result<Score> {
     if model.description.shape.design.wordwise {
-        return wordwise::evaluate(model, &wordwise::read(&[file])?, history, pass);
+        return papers::evaluate(model, &papers::read(&[file])?, history, pass);
     }
     let mut corpus = Corpus::read(&[file])?;
     corpus.dialogues.extend(corpus.filler.drain(..).map(|turn| vec![turn]));

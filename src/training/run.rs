@@ -10,9 +10,9 @@ use super::checkpoint::Checkpoint;
 use super::course::OwnCourse;
 use super::learner::Learner;
 use super::lesson::Lesson;
-use super::wordwise::{WordwiseCourse, is_foreign};
 use super::{Arch, Recipe};
 use crate::neural::Pass;
+use crate::papers::{WordwiseCourse, is_foreign};
 use crate::parser::Model;
 
 const CHECKPOINT_EVERY: Duration = Duration::from_secs(180);

@@ -10,7 +10,7 @@ use super::spans::{Links, spans};
 use super::*;
 use crate::neural::{Builder, Network, Pass};
 use crate::parser::Model;
-use crate::training::{Experiment, Recipe, score, train};
+use crate::training::{Recipe, score, train};
 
 fn spelled(program: &Program, parts: impl IntoIterator<Item = impl IntoIterator<Item = usize>>) -> Vec<String> {
     let spell = |part: Vec<usize>| part.iter().map(|&at| program.tokens[at].as_str()).collect::<Vec<_>>().join(" ");

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use super::words;
+use crate::parser::words;
 
 /// Opens and closes a string, whose words are the tokens between.
 pub const QUOTE: &str = "\"";

@@ -10,10 +10,9 @@ use candle_core::Device;
 use serde::{Deserialize, Serialize};
 use toml::Table;
 
-use super::recipe::{overlay, settings};
-use super::{Recipe, score, train};
 use crate::neural::Pass;
 use crate::parser::Model;
+use crate::training::{Recipe, overlay, rows, score, settings, train};
 
 const VERSION: u32 = 1;
 const RESULT: &str = "result.json";
@@ -154,7 +153,7 @@ impl Run {
         let (folder, data) = (out.join(&self.name), self.recipe.data.iter().map(|file| corpora.join(file)).collect());
         let [dev, test] = [self.recipe.dev.as_ref(), Some(&self.test)].map(|file| Some(corpora.join(file?)));
         // So that a wrong name shows before the training, not after it.
-        dev.iter().chain(&test).try_for_each(|file| super::rows::each(&[file], |_| Ok(())))?;
+        dev.iter().chain(&test).try_for_each(|file| rows::each(&[file], |_| Ok(())))?;
         train(&Recipe { data, dev: None, ..self.recipe.clone() }, &folder, pass)?;
         let model = Model::load(Some(&folder))?;
         let figures = |file: PathBuf| -> Result<Figures> {

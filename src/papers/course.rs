@@ -5,11 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use fastrand::Rng;
 
+use super::notation::{strings, whole_words};
+use super::parser::{END, HOLE, UNKNOWN, Vocabulary, Written, places, tokenise};
 use super::{Example, Program, WordAligner, evaluate, read};
 use crate::neural::{DecoderKind, Design, EncoderKind, Joined, Pass, Shape, Target, Weights};
-use crate::parser::notation::strings;
-use crate::parser::wordwise::{END, HOLE, UNKNOWN, Vocabulary, Written, places, tokenise};
-use crate::parser::{Description, FEATURES, Model, Source, Tokenised, Tokeniser, uncased, whole_words};
+use crate::parser::{Description, FEATURES, Model, Source, Tokenised, Tokeniser, uncased};
 use crate::training::base::Base;
 use crate::training::course::Course;
 use crate::training::lesson::{self, Lesson};

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Result, bail, ensure};
 use serde::Deserialize;
 
-use crate::parser::Notation;
+use super::notation::Notation;
 use crate::training::{hwu, rows, smcalflow};
 
 #[derive(Debug, Clone)]

@@ -5,8 +5,9 @@ use std::ops::Range;
 
 use anyhow::{Result, ensure};
 
-use super::{Model, Source, Tokenised, Tokeniser, Utterance, whole_words};
+use super::notation::whole_words;
 use crate::neural::{Builder, Cache, Memory, Network, Pass, StepInput};
+use crate::parser::{Model, Source, Tokenised, Tokeniser, Utterance};
 
 /// The first symbols of every model. No token has a space, so none is taken for one of these.
 pub const END: &str = "<the end>";

@@ -3,8 +3,7 @@
 use std::ops::Range;
 
 use super::Program;
-use crate::parser::Notation;
-use crate::parser::notation::{assertions, strings};
+use super::notation::{Notation, assertions, strings};
 
 impl Program {
     /// The tokens of each sub-program. Those of SPARQL may overlap and need not be consecutive.

@@ -3,8 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::Program;
-use crate::parser::notation::strings;
-use crate::parser::{Notation, whole_words};
+use super::notation::{Notation, strings, whole_words};
 use crate::training::model1::{Model1, NULL};
 
 /// Outside strings these are aligned to nothing, since one stray link would stretch a span across the sentence.

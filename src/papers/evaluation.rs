@@ -2,11 +2,11 @@
 
 use anyhow::{Result, anyhow};
 
+use super::notation::{Notation, QUOTE, assertions, strings};
+use super::parser::WordwiseParser;
 use super::{Example, Program};
 use crate::neural::Pass;
-use crate::parser::notation::{QUOTE, assertions, strings};
-use crate::parser::wordwise::WordwiseParser;
-use crate::parser::{Model, Notation};
+use crate::parser::Model;
 use crate::training::evaluation::{Mistake, Score};
 
 /// Parts of the names of Lispress's forms that answer or revise an earlier turn.
