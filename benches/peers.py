@@ -13,9 +13,8 @@ import ctranslate2
 import numpy as np
 import torch
 from ctranslate2.specs import TransformerDecoderSpec, TransformerEncoderSpec, TransformerSpec
-from torch import nn
+from torch_peer import OUTPUTS, WORDS, examples_a_second
 
-WORDS, OUTPUTS = 30522, 256
 SOURCE_TOKENS, STEPS = 48, 9
 
 
@@ -70,57 +69,6 @@ def parse_ms(directory: str, threads: int) -> float:
     return statistics.median(times)
 
 
-class Parser(nn.Module):
-    """Our two stacks with frozen word embeddings. It has no history, pointer or padding, all of which spare it work."""
-
-    def __init__(self, encoder: dict[str, int], decoder: dict[str, int]) -> None:
-        super().__init__()
-
-        def sizes(stack: dict[str, int]) -> tuple[int, int, int, float, str]:
-            return stack["width"], stack["heads"], stack["feed_forward"], 0.0, "gelu"
-
-        self.words = nn.Embedding(WORDS, encoder["width"]).requires_grad_(False)
-        self.symbols = nn.Embedding(OUTPUTS, decoder["width"])
-        self.encoder = nn.ModuleList(
-            nn.TransformerEncoderLayer(*sizes(encoder), batch_first=True) for _ in range(encoder["layers"])
-        )
-        self.bridge = nn.Linear(encoder["width"], decoder["width"])
-        self.decoder = nn.ModuleList(
-            nn.TransformerDecoderLayer(*sizes(decoder), batch_first=True) for _ in range(decoder["layers"])
-        )
-        self.output = nn.Linear(decoder["width"], OUTPUTS)
-        # Dropout where we have it, on the residual branches.
-        for name, module in self.named_modules():
-            if name.endswith(("dropout1", "dropout2", "dropout3")):
-                module.p = 0.1
-
-    def forward(self, source: Any, target: Any) -> Any:
-        states, steps = self.words(source), self.symbols(target)
-        for layer in self.encoder:
-            states = layer(states)
-        states, mask = self.bridge(states), nn.Transformer.generate_square_subsequent_mask(target.shape[1])
-        for layer in self.decoder:
-            steps = layer(steps, states, tgt_mask=mask, tgt_is_causal=True)
-        return nn.functional.cross_entropy(self.output(steps).flatten(0, 1), target.flatten())
-
-
-def examples_a_second(ours: dict[str, Any]) -> float:
-    """PyTorch in eager mode on two threads, on batches of the size and mean lengths that ours had."""
-    torch.set_num_threads(2)
-    model, batch, steps = Parser(ours["encoder"], ours["decoder"]), round(ours["batch"]), 8
-    optimiser = torch.optim.AdamW([weight for weight in model.parameters() if weight.requires_grad], 1e-5)
-    began = 0.0
-    for step in range(-1, steps):
-        began = time.perf_counter() if step == 0 else began
-        # Whole lengths that have the fractional mean.
-        lengths = [int(ours[key] + (step % steps + 0.5) / steps) for key in ("source_tokens", "steps")]
-        optimiser.zero_grad()
-        model(torch.randint(WORDS, (batch, lengths[0])), torch.randint(OUTPUTS, (batch, lengths[1]))).backward()
-        nn.utils.clip_grad_norm_(model.parameters(), 1.0)
-        optimiser.step()
-    return float(batch * steps / (time.perf_counter() - began))
-
-
 def main() -> None:
     arguments = argparse.ArgumentParser(description=__doc__)
     arguments.add_argument("--rounds", type=int, default=3)
@@ -140,7 +88,7 @@ def main() -> None:
             for key in ("turn_median_ms", "equal_tokens_ms"):
                 pairs[key].append((ours[key], peer))
             for key in ("training", "training_at_paper_size"):
-                pairs[key].append((ours[key]["examples_a_second"], examples_a_second(ours[key])))
+                pairs[key].append((ours[key]["examples_a_second"], examples_a_second(ours[key], "cpu")))
 
     print(f"CTranslate2 {ctranslate2.__version__}, PyTorch {torch.__version__}, medians of {options.rounds} rounds")
     print(f"{'':24}{'ours':>8}{'peer':>8}{'ratio':>8}  range")

@@ -40,6 +40,7 @@ pub struct Bench {
 #[derive(Serialize)]
 struct Figures {
     device: &'static str,
+    chat_device: &'static str,
     turns: usize,
     turn_median_ms: f64,
     turn_p99_ms: f64,
@@ -61,9 +62,10 @@ struct Conversation {
 
 impl Bench {
     pub fn run(self, flags: &Flags) -> Result<()> {
-        let pass = Pass::new(&flags.device.open()?);
+        let (pass, for_chat) = (Pass::new(&flags.device.open()?), Pass::new(&flags.device.for_chat().open()?));
+        let chat_device = device_name(&for_chat.device);
         if let Some(messages) = self.scale {
-            return super::print(&scale::run(flags, device_name(&pass.device), messages as usize, self.json)?);
+            return super::print(&scale::run(flags, chat_device, messages as usize, self.json)?);
         }
         let model = Model::load(flags.model.as_deref())?;
         let dialogues = match &self.data {
@@ -75,16 +77,17 @@ impl Bench {
         ensure!(!lines.is_empty(), "the data has no sentences to time");
 
         let (home, device) = (tempfile::tempdir()?, device_name(&pass.device));
-        let chat = converse(flags, device, home.path(), &lines)?;
-        let launch = |_| Ok(converse(flags, device, home.path(), &lines[..1])?.first_reply_ms);
+        let chat = converse(flags, chat_device, home.path(), &lines)?;
+        let launch = |_| Ok(converse(flags, chat_device, home.path(), &lines[..1])?.first_reply_ms);
         let figures = Figures {
             device,
+            chat_device,
             turns: lines.len(),
             turn_median_ms: measure::quantile(chat.turns_ms.clone(), 0.5),
             turn_p99_ms: measure::quantile(chat.turns_ms, 0.99),
             first_reply_ms: measure::quantile((0..LAUNCHES).map(launch).collect::<Result<_>>()?, 0.5),
             peak_memory_mb: chat.peak_memory_mb,
-            equal_tokens_ms: measure::equal_tokens(&model, &pass)?,
+            equal_tokens_ms: measure::equal_tokens(&model, &for_chat)?,
             training: measure::pace(&model, &dialogues, &pass)?,
             training_at_paper_size: measure::pace(&measure::at_paper_size(&model), &dialogues, &pass)?,
             agreement: (self.check || !pass.is_fused())
@@ -123,7 +126,7 @@ fn converse(flags: &Flags, device: &str, home: &Path, lines: &[String]) -> Resul
 
 impl Figures {
     fn table(&self) -> Result<String> {
-        let mut text = format!("device            {}\n", self.device);
+        let mut text = format!("device            {}, and for chat {}\n", self.device, self.chat_device);
         let (median, p99) = (self.turn_median_ms, self.turn_p99_ms);
         writeln!(text, "a whole turn      {median:.1} ms, 99th percentile {p99:.1} ms, over {} turns", self.turns)?;
         writeln!(text, "equal tokens      {:.1} ms for 48 source tokens and 9 steps, no cache", self.equal_tokens_ms)?;
@@ -136,8 +139,9 @@ impl Figures {
             text,
             "training          {own:.0} examples a second, {paper:.0} at the size of the paper's transformer"
         )?;
-        if let Some(Agreement { parses, same, loss_gap }) = self.agreement {
+        if let Some(Agreement { parses, same, loss_gap, gradient_gap }) = self.agreement {
             write!(text, "\nagreement         {same} of {parses} parses; loss after a step differs by {loss_gap:.1e}")?;
+            write!(text, ", gradients by {gradient_gap:.1e}")?;
         }
         Ok(text)
     }

@@ -45,6 +45,16 @@ impl Eval {
             let [copy, context, other] = ["copy", "context", "other"].map(|kind| score.errors_of(kind));
             writeln!(text, "errors             {copy} of copying, {context} of context, {other} other")?;
         }
+        for head in &score.unused_words {
+            let shares = [head.recall, head.precision, head.false_alarms, head.wrong_parses_marked];
+            let ([recall, precision, right, wrong], from, clauses) =
+                (shares.map(|x| 100.0 * x), head.threshold, head.clauses);
+            write!(
+                text,
+                "unused from {from:<6} recall {recall:.1}% of {clauses} deleted clauses, precision {precision:.1}%; "
+            )?;
+            writeln!(text, "marks {right:.1}% of right parses, {wrong:.1}% of wrong ones")?;
+        }
         write!(text, "calibration error  {:.3}", score.calibration_error)?;
         super::print(&text)
     }

@@ -27,6 +27,9 @@ pub struct Train {
     /// Changes to the sizes, the rates and the mix of data
     #[arg(long, value_name = "FILE")]
     recipe: Option<PathBuf>,
+    /// Start from this trained model, with its sizes, in place of the recipe's base
+    #[arg(long, value_name = "DIR")]
+    from: Option<PathBuf>,
     /// The network to train [default: the recipe's, or assistant]
     #[arg(long, value_enum, value_name = "A")]
     arch: Option<Arch>,
@@ -49,7 +52,7 @@ pub struct Train {
 
 impl Train {
     pub fn run(self, flags: &Flags) -> Result<()> {
-        ensure!(flags.model.is_none(), "training starts from the recipe's `base`, not from --model");
+        ensure!(flags.model.is_none(), "training starts from the recipe's `base` or from --from, not from --model");
         let mut settings = self.recipe.as_deref().map(training::settings).transpose()?.unwrap_or_default();
         settings.extend(self.arch.map(Value::try_from).transpose()?.map(|arch| ("arch".to_owned(), arch)));
         settings.extend(flags.history.map(|turns| ("history".to_owned(), Value::Integer(turns as i64))));
@@ -59,6 +62,7 @@ impl Train {
             None => (recipe.data, recipe.dev) = (self.data, None),
         }
         recipe.dev = self.dev.or(recipe.dev);
+        recipe.from = self.from.or(recipe.from);
         recipe.epochs = self.epochs.map_or(recipe.epochs, usize::from);
         recipe.seed = self.seed.unwrap_or(recipe.seed);
         recipe.supervise = self.supervise.unwrap_or(recipe.supervise);

@@ -9,10 +9,6 @@ use super::pointer::Pointer;
 use super::weights::{Builder, Init};
 use super::{Cache, DecoderKind, Memory, Prediction, Shape};
 
-/// Later steps share the last position's embedding.
-const POSITIONS: usize = 40;
-const WORDWISE_POSITIONS: usize = 256;
-
 /// What the decoder knows at one step.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct StepInput {
@@ -39,7 +35,7 @@ pub struct Input {
 impl Input {
     pub fn new(builder: &mut Builder, shape: &Shape) -> anyhow::Result<Self> {
         let (width, design) = (shape.decoder.width, shape.design);
-        let (parents, positions) = if design.wordwise { (2, WORDWISE_POSITIONS) } else { (shape.inputs, POSITIONS) };
+        let (parents, positions) = (if design.wordwise { 2 } else { shape.inputs }, shape.positions());
         let mut table = |name: &str, rows, deviation| builder.tensor(name, &[rows, width], Init::Random(deviation));
         Ok(Self {
             previous: table("decoder.previous", shape.inputs, 0.3)?,

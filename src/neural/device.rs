@@ -5,7 +5,7 @@ use candle_core::Device;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum DeviceChoice {
-    /// A GPU if this build and this machine have one, otherwise the CPU
+    /// The CPU for chat, and for train, learn and eval a GPU if this build and this machine have one
     #[default]
     Auto,
     Cpu,
@@ -14,6 +14,11 @@ pub enum DeviceChoice {
 }
 
 impl DeviceChoice {
+    /// For one turn at a time, whose many small ops a GPU takes longer to start than the CPU takes to do.
+    pub fn for_chat(self) -> Self {
+        if self == Self::Auto { Self::Cpu } else { self }
+    }
+
     pub fn open(self) -> Result<Device> {
         let missing = |name: &str| format!("this build has no {name} support: rebuild it with `--features {name}`");
         match self {
@@ -35,11 +40,12 @@ impl DeviceChoice {
 }
 
 /// A step of training makes thousands of small tensors. By default each gets two events, and their memory goes back to
-/// the driver whenever a result is read.
+/// the driver whenever a result is read. Products may use TF32, which has a float's range and ten bits of precision.
 #[cfg(feature = "cuda")]
 fn cheapen_tensors(device: &candle_core::CudaDevice) -> Result<()> {
     use candle_core::cuda::cudarc::driver::{result, sys};
 
+    candle_core::cuda::set_gemm_reduced_precision_f32(true);
     let stream = device.cuda_stream();
     // SAFETY: the events order work between streams that cudarc made, and Candle makes none.
     unsafe { device.disable_event_tracking() };

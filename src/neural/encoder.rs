@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use candle_core::{Result, Tensor};
+use candle_core::{Device, Result, Tensor};
 
 use super::layers::{Attention, FeedForward, Linear, Norm};
 use super::ops::{Links, Pass};
@@ -33,7 +33,7 @@ pub trait Encode: Send + Sync {
 
 enum Table {
     Frozen(Arc<Quantised>),
-    Learned(Tensor),
+    Floats(Tensor),
 }
 
 /// The embeddings of tokens and of their features.
@@ -51,21 +51,25 @@ impl Words {
 
     pub fn learned(builder: &mut Builder, shape: &Shape, deviation: f32) -> anyhow::Result<Self> {
         let (name, size) = (format!("{FROM_SCRATCH}words"), [shape.words, shape.encoder.width]);
-        Self::new(Table::Learned(builder.tensor(&name, &size, Init::Random(deviation))?), builder, shape)
+        Self::new(Table::Floats(builder.tensor(&name, &size, Init::Random(deviation))?), builder, shape)
     }
 
     pub fn forward(&self, utterances: &[&Sequence], positions: Option<Tensor>, pass: &Pass) -> Result<Tensor> {
         let mut words = match &self.table {
             Table::Frozen(table) => look_up(table, utterances, pass)?,
-            Table::Learned(table) => pass.rows(table, ids(utterances))?,
+            Table::Floats(table) => pass.rows(table, ids(utterances))?,
         };
         if let Some(positions) = positions {
             words = (words + positions)?;
         }
         let (features, width) = self.features.dims2()?;
-        let bits = utterances.iter().flat_map(|utterance| &utterance.features);
-        let bits = bits.flat_map(|bits| (0..features).map(move |bit| (bits >> bit & 1) as f32));
-        let bits = Tensor::from_vec(bits.collect(), ((), features), &pass.device)?;
+        let mut bits = vec![0f32; words.dim(0)? * features];
+        for (row, &set) in bits.chunks_exact_mut(features).zip(utterances.iter().flat_map(|said| &said.features)) {
+            for (bit, value) in row.iter_mut().enumerate() {
+                *value = f32::from(set >> bit & 1 == 1);
+            }
+        }
+        let bits = Tensor::from_vec(bits, ((), features), &pass.device)?;
         let no_bias = Tensor::zeros(width, words.dtype(), &pass.device)?;
         words + pass.linear(&bits, &self.features.t()?, &no_bias)?
     }
@@ -154,7 +158,11 @@ impl Encoder {
             positions: builder.tensor(&format!("{prefix}positions"), &[WINDOW, width], Init::Random(0.02))?,
             words: if pretrained {
                 let table = builder.frozen(&format!("{prefix}words"), (shape.words, width))?;
-                Words::new(Table::Frozen(table), builder, shape)?
+                let table = match builder.device() {
+                    Device::Cpu => Table::Frozen(table),
+                    device => Table::Floats(Tensor::from_vec(table.values(), table.size(), device)?),
+                };
+                Words::new(table, builder, shape)?
             } else {
                 Words::learned(builder, shape, 0.03)?
             },

@@ -3,17 +3,18 @@
 use std::ops::Range;
 
 use anyhow::ensure;
-use candle_core::Result;
+use candle_core::{Result, Tensor};
 
 use super::context::Context;
 use super::conversation::Conversation;
 use super::decoder::Decoder;
 use super::encoder::{Encode, Encoder};
 use super::lstm::{LstmDecoder, LstmEncoder};
+use super::omission::{self, Head};
 use super::ops::Pass;
 use super::t5::{T5Decoder, T5Encoder};
+use super::{Account, Sequence, Shape, Stack, StepInput, Weights};
 use super::{Builder, Cache, DecoderKind, Encoded, EncoderKind, Joined, Memory, Prediction};
-use super::{Sequence, Shape, Stack, StepInput};
 
 /// The names of weights that come from the base model start with this.
 pub const PRETRAINED: &str = "encoder.";
@@ -28,6 +29,7 @@ pub struct Network {
     conversation: Option<Conversation>,
     context: Context,
     decoder: Box<dyn Decode>,
+    unused: Option<Head>,
 }
 
 impl Network {
@@ -52,6 +54,7 @@ impl Network {
                 DecoderKind::Lstm => Box::new(LstmDecoder::new(builder, shape)?),
                 DecoderKind::T5 => Box::new(T5Decoder::new(builder, shape)?),
             },
+            unused: design.unused.then(|| Head::new(builder, shape)).transpose()?,
         })
     }
 
@@ -73,4 +76,23 @@ impl Network {
         cache.rewind();
         self.decoder.step(steps, memory, cache, pass)
     }
+
+    /// For each token of each account, the probability that it is unused. `None` without the head, or an account.
+    pub fn unused(&self, accounts: &[Account], memory: &Memory, pass: &mut Pass) -> Result<Option<Tensor>> {
+        let head = self.unused.as_ref().filter(|_| !accounts.is_empty());
+        head.map(|head| head.forward(accounts, memory, pass)).transpose()
+    }
+}
+
+/// Fits the weights of an assistant's network to a shape with the same stacks. `outputs` has each new output's old one.
+pub fn refit(weights: &mut Weights, [old, new]: [&Shape; 2], outputs: &[Option<usize>]) -> anyhow::Result<()> {
+    for name in ["pointer.vocabulary.weight", "pointer.vocabulary.bias"] {
+        weights.rearrange(name, outputs.iter().copied())?;
+    }
+    let heads = omission::TABLES.into_iter().filter(|_| old.design.unused);
+    for name in ["decoder.previous", "decoder.parents"].into_iter().chain(heads) {
+        weights.rearrange(name, outputs.iter().copied().chain((old.outputs..old.inputs).map(Some)))?;
+    }
+    weights.rearrange("features", (0..new.features).map(|bit| (bit < old.features).then_some(bit)))?;
+    weights.rearrange("decoder.positions", (0..new.positions()).map(|step| Some(step.min(old.positions() - 1))))
 }

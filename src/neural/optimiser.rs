@@ -2,9 +2,11 @@
 
 use anyhow::{Result, anyhow, ensure};
 use candle_core::backprop::GradStore;
-use candle_core::{Tensor, Var};
+use candle_core::{DType, Tensor, Var};
 
 use super::network::PRETRAINED;
+use super::ops::Route;
+use super::ops::cuda::{Argument, WARP, address, launch};
 use super::ops::fuse::{read, write};
 use super::ops::simd::{add_scaled, dot, wide};
 use super::{Pass, Weights};
@@ -15,9 +17,11 @@ const WEIGHT_DECAY: f32 = 0.02;
 /// The largest norm of a step's gradient.
 const CLIP: f32 = 1.0;
 const PARTIAL_SUMS: usize = 1024;
+/// The weights that one warp of the CUDA route updates.
+const STRETCH: usize = 4096;
 
-/// Variables that are updated as one vector. On the CPU each has a slot of its own. A GPU's cost is in the number of
-/// ops, so there all that share a rate and a decay share a slot.
+/// Variables that are updated as one vector. With our own kernels each has a slot of its own. The plain route's cost is
+/// in the number of ops, so there all that share a rate and a decay share a slot.
 struct Slot {
     variables: Vec<(String, Var)>,
     kind: Kind,
@@ -33,7 +37,7 @@ struct Kind {
 
 pub struct AdamW {
     slots: Vec<Slot>,
-    fused: bool,
+    route: Route,
 }
 
 /// The factors of one variable's update.
@@ -50,7 +54,7 @@ impl AdamW {
         let mut groups: Vec<(Kind, Vec<(String, Var)>)> = Vec::new();
         for named @ (name, variable) in variables {
             let kind = Kind { pretrained: name.starts_with(PRETRAINED), decays: variable.rank() == 2 };
-            match groups.iter_mut().find(|group| group.0 == kind && !pass.is_fused()) {
+            match groups.iter_mut().find(|group| group.0 == kind && pass.route == Route::Plain) {
                 Some((_, group)) => group.push(named.clone()),
                 None => groups.push((kind, vec![named.clone()])),
             }
@@ -65,7 +69,7 @@ impl AdamW {
             };
             slots.push(Slot { moments: [moment(0)?, moment(1)?], variables, kind });
         }
-        Ok(Self { fused: pass.is_fused(), slots })
+        Ok(Self { route: pass.route, slots })
     }
 
     pub fn save(&self, into: &mut Weights) -> Result<()> {
@@ -82,36 +86,72 @@ impl AdamW {
     /// Takes step number `step`, counted from 1, along the sum of `shares`. `rates` are for the pretrained weights and
     /// for the rest.
     pub fn step(&self, shares: &[GradStore], step: usize, rates: [f32; 2]) -> Result<()> {
-        let threads = if self.fused { shares.len() } else { 1 };
+        let unbias = (1.0 - BETAS.1.powi(step as i32)).sqrt() / (1.0 - BETAS.0.powi(step as i32));
+        let update = |slot: &Slot, clip: f32| {
+            let rate = rates[usize::from(!slot.kind.pretrained)];
+            let decay = if slot.kind.decays { WEIGHT_DECAY } else { 0.0 };
+            Update { clip, rate: rate * unbias, keep: 1.0 - rate * decay }
+        };
+        if self.route == Route::Cuda {
+            return self.step_on_cuda(shares, |slot| update(slot, 1.0));
+        }
+        let threads = if self.fused() { shares.len() } else { 1 };
         let summed = self.spread(threads, |_, slot| self.sum(slot, shares))?;
         let squares: Vec<&Tensor> = summed.iter().map(|(_, square)| square).collect();
         let norm = Tensor::stack(&squares, 0)?.sum_all()?.to_scalar::<f32>()?.sqrt();
         ensure!(norm.is_finite(), "training diverged at step {step}: lower the learning rates");
-        let unbias = (1.0 - BETAS.1.powi(step as i32)).sqrt() / (1.0 - BETAS.0.powi(step as i32));
         self.spread(threads, |at, slot| {
-            let rate = rates[usize::from(!slot.kind.pretrained)];
-            let decay = if slot.kind.decays { WEIGHT_DECAY } else { 0.0 };
-            let update = Update { clip: (CLIP / norm).min(1.0), rate: rate * unbias, keep: 1.0 - rate * decay };
-            Ok(if self.fused { slot.fused(&summed[at].0, update) } else { slot.plain(&summed[at].0, update) }?)
+            let update = update(slot, (CLIP / norm).min(1.0));
+            Ok(if self.fused() { slot.fused(&summed[at].0, update) } else { slot.plain(&summed[at].0, update) }?)
         })?;
         Ok(())
     }
 
-    /// A slot's gradient and its squared norm.
-    fn sum(&self, slot: &Slot, shares: &[GradStore]) -> Result<(Tensor, Tensor)> {
-        let total = join(&slot.variables, |_, variable| {
+    /// Two launches for all variables. The norm stays on the device, so divergence shows only in the next loss.
+    fn step_on_cuda(&self, shares: &[GradStore], update: impl Fn(&Slot) -> Update) -> Result<()> {
+        let (mut gradients, mut stretches) = (Vec::new(), Vec::<i64>::new());
+        for slot in &self.slots {
+            let (gradient, Update { rate, keep, .. }) = (self.gradient(slot, shares)?, update(slot));
+            let [means, squares] = &slot.moments;
+            let starts = [address(&slot.variables[0].1)?, address(means)?, address(squares)?, address(&gradient)?];
+            for first in (0..gradient.elem_count()).step_by(STRETCH) {
+                stretches.extend(starts.map(|start| start as i64 + (first * size_of::<f32>()) as i64));
+                stretches.push(STRETCH.min(gradient.elem_count() - first) as i64);
+                stretches.push(i64::from(rate.to_bits()) | i64::from(keep.to_bits()) << 32);
+            }
+            gradients.push(gradient);
+        }
+        let Some(device) = gradients.first().map(Tensor::device) else { return Ok(()) };
+        let (stretches, total) = (Tensor::from_vec(stretches, ((), 6), device)?, Tensor::zeros(1, DType::F32, device)?);
+        let threads = stretches.dim(0)? * WARP;
+        launch("squared_norm", threads, &total, &[Argument::Tensor(&stretches)])?;
+        let constants = [CLIP, BETAS.0, BETAS.1, EPSILON].map(Argument::Float);
+        Ok(launch("adam", threads, &stretches, &[&[Argument::Tensor(&total)][..], &constants].concat())?)
+    }
+
+    fn fused(&self) -> bool {
+        self.route == Route::Fused
+    }
+
+    fn gradient(&self, slot: &Slot, shares: &[GradStore]) -> candle_core::Result<Tensor> {
+        join(&slot.variables, |_, variable| {
             let mut parts = shares.iter().filter_map(|share| share.get(variable));
             // A batch may leave a part unused, as one of single turns does the conversation's RNN.
             let first = parts.next().map_or_else(|| variable.zeros_like(), |first| first.detach().contiguous())?;
             parts.try_fold(first, |total, part| {
-                if !self.fused {
+                if !self.fused() {
                     return total + part.detach();
                 }
                 write(&total, |total| read(&[part], |part| add_scaled(total, 1.0, part[0])))?;
                 Ok(total)
             })
-        })?;
-        let square = if self.fused {
+        })
+    }
+
+    /// A slot's gradient and its squared norm.
+    fn sum(&self, slot: &Slot, shares: &[GradStore]) -> Result<(Tensor, Tensor)> {
+        let total = self.gradient(slot, shares)?;
+        let square = if self.fused() {
             Tensor::new(read(&[&total], |total| dot(total[0], total[0]))?, total.device())?
         } else {
             // In two stages, since Candle gives each sum to one block of a GPU's threads.

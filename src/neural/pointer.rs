@@ -108,21 +108,25 @@ impl Prediction {
     /// attention from Yin et al. (2021), as a mean over the heads. That is their Eq. 1, or if it is `complementary`
     /// their Eq. 2, which counts only the tokens outside the span.
     pub fn losses(&self, targets: &[Target], complementary: bool) -> Result<(Tensor, Tensor)> {
-        let ((steps, outputs), width) = (self.vocabulary.dims2()?, self.attention.dim(1)?);
-        let (mut generate, mut copy) = (vec![0f32; steps * outputs], vec![0f32; steps * width]);
+        let ((steps, width), device) = (self.attention.dims2()?, self.attention.device());
         let (mut prior, mut counted) = (vec![0f32; steps * width], vec![0f32; steps * width]);
-        for (step, target) in targets.iter().enumerate() {
-            target.generate.iter().for_each(|symbol| generate[step * outputs + symbol] = 1.0);
-            target.copy.iter().for_each(|token| copy[step * width + token] = 1.0);
+        for (step, target) in targets.iter().enumerate().filter(|(_, target)| !target.attend.is_empty()) {
             let share = (target.attend.len() as f32).recip();
-            counted[step * width..][..width].fill(f32::from(!target.attend.is_empty()));
+            counted[step * width..][..width].fill(1.0);
             for at in target.attend.iter().map(|token| step * width + token) {
                 (prior[at], counted[at]) = (share, f32::from(!complementary));
             }
         }
-        let matrix = |values: Vec<f32>| Tensor::from_vec(values, (steps, ()), self.p_gen.device());
-        let generated = ((&self.vocabulary * matrix(generate)?)?.sum_keepdim(1)? * &self.p_gen)?;
-        let copied = ((&self.attention * matrix(copy)?)?.sum_keepdim(1)? * (1.0 - &self.p_gen)?)?;
+        let matrix = |values: Vec<f32>| Tensor::from_vec(values, (steps, ()), device);
+        // The sum of each step's right columns. Candle gathers a zero for the largest index.
+        let right = |table: &Tensor, columns: fn(&Target) -> &[usize]| {
+            let most = targets.iter().map(|target| columns(target).len()).max().unwrap_or(0).max(1);
+            let column = |target, at: usize| columns(target).get(at).map_or(u32::MAX, |&column| column as u32);
+            let padded = targets.iter().flat_map(|target| (0..most).map(move |at| column(target, at)));
+            table.gather(&Tensor::from_vec(padded.collect(), (steps, most), device)?, 1)?.sum_keepdim(1)
+        };
+        let generated = (right(&self.vocabulary, |target| target.generate.as_slice())? * &self.p_gen)?;
+        let copied = (right(&self.attention, |target| &target.copy)? * (1.0 - &self.p_gen)?)?;
         let likelihood = ((generated + copied)? + 1e-12)?.log()?.sum_all()?;
         let heads = self.heads.reshape((steps, (), width))?;
         let error = heads.broadcast_sub(&matrix(prior)?.unsqueeze(1)?)?.sqr()?.mean(1)?;

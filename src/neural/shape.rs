@@ -56,10 +56,16 @@ pub struct Design {
     pub coverage: bool,
     /// Whether programs are written a word at a time without a grammar, which makes them long and flat.
     pub wordwise: bool,
+    /// Whether the decoder tells apart the steps of a long plan.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub long: bool,
+    /// Whether there is a head that marks the words which a program leaves out.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unused: bool,
 }
 
 impl Default for Design {
-    /// The assistant's.
+    /// That of a model whose description names none.
     fn default() -> Self {
         Self {
             encoder: EncoderKind::Bert,
@@ -68,6 +74,8 @@ impl Default for Design {
             pointer: true,
             coverage: false,
             wordwise: false,
+            long: false,
+            unused: false,
         }
     }
 }
@@ -86,15 +94,24 @@ pub struct Shape {
     pub inputs: usize,
     /// Symbols that it generates.
     pub outputs: usize,
-    #[serde(default, skip_serializing_if = "is_the_assistants")]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub design: Design,
 }
 
-fn is_the_assistants(design: &Design) -> bool {
+fn is_default(design: &Design) -> bool {
     *design == Design::default()
 }
 
 impl Shape {
+    /// The steps with an embedding of their own. Later ones share the last.
+    pub(super) fn positions(&self) -> usize {
+        match self.design {
+            Design { wordwise: true, .. } => 256,
+            Design { long: true, .. } => 96,
+            _ => 40,
+        }
+    }
+
     /// The width of the encoder's states.
     pub(super) fn state_width(&self) -> usize {
         self.encoder.width * if self.design.encoder == EncoderKind::Lstm { 2 } else { 1 }

@@ -26,7 +26,7 @@ fn shape() -> Shape {
 /// The assistant's, and the papers' systems, which between them have every part.
 fn shapes() -> Vec<Shape> {
     let with = |encoder, decoder, conversation, pointer, coverage| Shape {
-        design: Design { encoder, decoder, conversation, pointer, coverage, wordwise: true },
+        design: Design { encoder, decoder, conversation, pointer, coverage, wordwise: true, ..Design::default() },
         ..shape()
     };
     let t5 = with(EncoderKind::T5, DecoderKind::T5, Joined::Nowhere, false, false);
@@ -124,6 +124,23 @@ fn gradients_agree(shape: &Shape) {
             name.ends_with("key.bias") || ["0", "2", "4"].map(|n| format!("context.{n}.bias")).contains(name);
         assert!(shifts_keys || largest(fast) > 1e-9, "{name} has no gradient in {shape:?}");
         assert_close(fast, plain, 1e-5 + 1e-3 * largest(plain), name);
+    }
+}
+
+#[test]
+fn the_unused_word_head_learns_alike_by_both_routes_and_leaves_the_parser_alone() {
+    let (network, builder) = trainable(&Shape { design: Design { unused: true, ..Design::default() }, ..shape() });
+    let account = Account { turn: 1, tokens: 0..3, copiers: vec![7, 2, 7], nodes: vec![[1, 7], [2, 1]] };
+    let gradients = |mut pass: Pass| {
+        let unused = network.unused(std::slice::from_ref(&account), &memory(&network, &mut pass), &mut pass);
+        unused_loss(&unused.unwrap().unwrap(), &[None, Some(true), Some(false)]).unwrap().backward().unwrap()
+    };
+    let (fast, plain) = (gradients(fused()), gradients(fused().plain()));
+    for (name, variable) in builder.variables() {
+        assert_eq!(fast.get(variable).is_some(), name.starts_with("unused."), "{name}");
+        if let Some((fast, plain)) = fast.get(variable).zip(plain.get(variable)) {
+            assert_close(fast, plain, 1e-5 + 1e-3 * largest(plain), name);
+        }
     }
 }
 

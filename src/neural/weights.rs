@@ -75,6 +75,12 @@ impl Weights {
         })
     }
 
+    /// Gives a table other rows: for each, the old one to keep, or `None` for zeros.
+    pub fn rearrange(&mut self, name: &str, rows: impl Iterator<Item = Option<usize>>) -> Result<()> {
+        let rows = Tensor::from_iter(rows.map(|row| row.map_or(u32::MAX, |row| row as u32)), &Device::Cpu)?;
+        self.insert(name, &self.floats(name)?.index_select(&rows, 0)?)
+    }
+
     /// With each linear layer's matrix in eight bits.
     pub fn quantised(mut self) -> Result<Self> {
         for (name, weight) in &mut self.0 {
@@ -146,6 +152,10 @@ impl Builder {
     /// For training. What `weights` lacks is drawn from the seed.
     pub fn trainable(weights: Weights, pass: &Pass, seed: u64) -> Self {
         Self { random: Some(fastrand::Rng::with_seed(seed)), eight_bit: false, ..Self::fixed(weights, pass) }
+    }
+
+    pub(super) fn device(&self) -> &Device {
+        &self.device
     }
 
     pub fn variables(&self) -> &[(String, Var)] {

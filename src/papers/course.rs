@@ -37,7 +37,15 @@ fn design(recipe: &Recipe) -> Design {
         EncoderKind::Lstm | EncoderKind::Transformer => Joined::Encoder,
         EncoderKind::Bert | EncoderKind::T5 => Joined::Decoder,
     };
-    Design { encoder, decoder, conversation, pointer: recipe.pointer, coverage: recipe.coverage, wordwise: true }
+    Design {
+        encoder,
+        decoder,
+        conversation,
+        pointer: recipe.pointer,
+        coverage: recipe.coverage,
+        wordwise: true,
+        ..Design::default()
+    }
 }
 
 fn pairs(dialogues: &[Vec<Example>]) -> impl Iterator<Item = (&str, &Program)> {

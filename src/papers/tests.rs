@@ -155,7 +155,7 @@ fn attention_on_aligned_words(model: &Path, recipe: &Recipe) -> f32 {
     let network = Network::new(&mut Builder::fixed(model.weights, &pass), &model.description.shape).unwrap();
     let mut shares = Vec::new();
     for lesson in WordwiseCourse::plan(recipe).unwrap().0.batches(0).iter().take(10).flatten() {
-        let attention = lesson.predict(&network, &mut pass).unwrap().attention.to_vec2::<f32>().unwrap();
+        let attention = lesson.predict(&network, &mut pass).unwrap().0.attention.to_vec2::<f32>().unwrap();
         let taught = lesson.targets.iter().zip(&attention).filter(|(target, _)| !target.attend.is_empty());
         shares.extend(taught.map(|(target, row)| target.attend.iter().map(|&token| row[token]).sum::<f32>()));
     }

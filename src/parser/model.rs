@@ -7,9 +7,11 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
+use super::Reading;
 use crate::neural::{Shape, Weights};
 
-const VERSION: u32 = 1;
+/// Format 2 may have world flags, more positions and the unused-word head. A model without them reads alike in both.
+const VERSION: u32 = 2;
 const DESCRIPTION: &str = "model.json";
 const WORDS: &str = "vocab.txt";
 const WEIGHTS: &str = "weights.safetensors";
@@ -35,6 +37,14 @@ impl Calibration {
 
     pub fn apply(self, probability: f32) -> f32 {
         (1.0 + (-self.slope * Self::log_odds(probability) - self.intercept).exp()).recip()
+    }
+
+    /// Applies it to each reading. Only one can be right, so the rivals get at most what the best leaves.
+    pub(super) fn share_out(self, readings: &mut [Reading]) {
+        readings.iter_mut().for_each(|reading| reading.confidence = self.apply(reading.confidence));
+        let Some((best, rivals)) = readings.split_first_mut() else { return };
+        let factor = ((1.0 - best.confidence) / rivals.iter().map(|rival| rival.confidence).sum::<f32>()).min(1.0);
+        rivals.iter_mut().for_each(|rival| rival.confidence *= factor);
     }
 }
 

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Unused;
 use crate::language::{Expr, Situation};
 
 /// A line that the user typed, with the state of the conversation just before it.
@@ -54,12 +55,13 @@ pub struct Reading {
     /// The probability that it is right.
     pub confidence: f32,
     pub steps: Vec<Step>,
+    pub unused: Unused,
 }
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Parse {
     /// Oldest turn first.
     pub source: Vec<SourceToken>,
-    /// Best first, and never empty.
+    /// Best first, and never empty. Their confidences add up to at most 1.
     pub readings: Vec<Reading>,
 }

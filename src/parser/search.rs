@@ -1,10 +1,11 @@
 //! Beam search, masked by the grammar. A program's score is its probability under the unmasked mixture.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use anyhow::Result;
 
-use super::{Choice, Progress, Reading, Search, Source, Step, Symbols};
+use super::{Choice, Progress, Reading, Search, Source, Step, Symbols, Unused};
 use crate::language::{Expr, Symbol, Token, assemble, grammar};
 use crate::neural::{Cache, Memory, Network, Pass};
 
@@ -15,8 +16,8 @@ const HOPELESS: f32 = 0.002;
 const WIDE: (usize, f32) = (9, 1e-7);
 /// How many of a step's options a wide search reports.
 const OPTIONS: usize = 5;
-/// Ten times a typical program.
-const MAX_STEPS: usize = 100;
+/// Over twice the longest plan that is taught.
+const MAX_STEPS: usize = 160;
 
 /// The network's answer at one step.
 struct Row {
@@ -33,66 +34,90 @@ struct Hypothesis {
     log_probability: f32,
 }
 
-/// Best first, and never empty. Each confidence is the network's own probability.
+/// The search for one turn.
+struct Beam<'a> {
+    source: &'a Source<'a>,
+    live: Vec<Hypothesis>,
+    finished: Vec<Hypothesis>,
+}
+
+/// The readings of each turn of `memory`, best first and never none. Each confidence is the network's own probability.
 pub fn search(
     network: &Network,
     memory: &Memory,
-    source: &Source,
+    sources: &[Source],
     symbols: &Symbols,
     how: Search,
     pass: &mut Pass,
-) -> Result<Vec<Reading>> {
-    let (beam, hopeless) = if how == Search::Wide { WIDE } else { (BEAM, HOPELESS) };
-    let (mut live, mut finished) = (vec![Hypothesis::default()], Vec::<Hypothesis>::new());
-    let (mut cache, mut rows) = (Cache::default(), Vec::new());
-    while live.first().is_some_and(|leader| leader.choices.len() < MAX_STEPS) {
-        let first = rows.len();
-        let inputs: Vec<_> = live.iter().zip(first..).map(|(open, row)| open.progress.input(0, row, symbols)).collect();
+) -> Result<Vec<Vec<Reading>>> {
+    let beam = |source| Beam { source, live: vec![Hypothesis::default()], finished: Vec::new() };
+    let (mut beams, mut cache, mut rows) = (Vec::from_iter(sources.iter().map(beam)), Cache::default(), Vec::new());
+    for _ in 0..MAX_STEPS {
+        let mut first = rows.len();
+        let live = beams.iter().enumerate().flat_map(|(turn, beam)| beam.live.iter().map(move |open| (turn, open)));
+        let inputs: Vec<_> =
+            live.zip(first..).map(|((turn, open), row)| open.progress.input(turn, row, symbols)).collect();
+        if inputs.is_empty() {
+            break;
+        }
         let answer = network.step(&inputs, memory, &mut cache, pass)?;
         let answers = answer.vocabulary.to_vec2()?.into_iter().zip(answer.attention.to_vec2()?);
         let answers = answers.zip(answer.p_gen.flatten_all()?.to_vec1()?);
-        rows.extend(answers.map(|((vocabulary, attention), p_gen)| Row { vocabulary, attention, p_gen }));
-        if how == Search::WithoutPointer {
-            rows[first..].iter_mut().for_each(|row| row.p_gen = 1.0);
+        for (((vocabulary, mut attention), p_gen), input) in answers.zip(&inputs) {
+            attention.truncate(sources[input.turn].size());
+            rows.push(Row { vocabulary, attention, p_gen: if how == Search::WithoutPointer { 1.0 } else { p_gen } });
         }
+        for beam in &mut beams {
+            let own = first..first + beam.live.len();
+            first = own.end;
+            beam.advance(&rows, own, symbols, how);
+        }
+    }
+    Ok(beams.into_iter().map(|beam| beam.readings(&rows, symbols, how)).collect())
+}
 
-        let mut candidates = Vec::new();
-        for (open, row) in live.iter().zip(first..) {
-            let options = options(&open.progress, &rows[row], source, symbols).into_iter();
+impl Beam<'_> {
+    /// `own` are the rows with the answers to what is live.
+    fn advance(&mut self, rows: &[Row], own: Range<usize>, symbols: &Symbols, how: Search) {
+        let (beam, hopeless) = if how == Search::Wide { WIDE } else { (BEAM, HOPELESS) };
+        let (live, mut candidates) = (std::mem::take(&mut self.live), Vec::new());
+        for (open, row) in live.iter().zip(own) {
+            let options = options(&open.progress, &rows[row], self.source, symbols).into_iter();
             let options =
                 options.filter(|(choice, _)| how != Search::WithoutPointer || !matches!(choice, Choice::First(_)));
             candidates.extend(options.map(|(choice, p)| (open.log_probability + p.max(1e-30).ln(), open, choice, row)));
         }
         candidates.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let scores = finished.iter().map(|done| done.log_probability).chain(candidates.first().map(|best| best.0));
+        let scores = self.finished.iter().map(|done| done.log_probability).chain(candidates.first().map(|best| best.0));
         let floor = scores.fold(f32::NEG_INFINITY, f32::max) + hopeless.ln();
-        let mut next = Vec::new();
         for (log_probability, open, choice, row) in candidates.into_iter().take(beam).filter(|c| c.0 >= floor) {
             let Some(progress) = open.progress.then(choice, row) else { continue };
-            let list = if progress.cursor.is_done() { &mut finished } else { &mut next };
+            let list = if progress.cursor.is_done() { &mut self.finished } else { &mut self.live };
             list.push(Hypothesis {
                 progress,
                 choices: [&open.choices[..], &[(choice, row)]].concat(),
                 log_probability,
             });
         }
-        live = next;
     }
 
-    finished.sort_by(|a, b| b.log_probability.total_cmp(&a.log_probability));
-    let mut readings: Vec<Reading> = Vec::new();
-    for reading in finished.iter().filter_map(|done| read(done, &rows, source, symbols, how)) {
-        // A word that stands twice gives the same program twice.
-        match readings.iter_mut().find(|other| other.program == reading.program) {
-            Some(other) => other.confidence += reading.confidence,
-            None => readings.push(reading),
+    fn readings(mut self, rows: &[Row], symbols: &Symbols, how: Search) -> Vec<Reading> {
+        self.finished.sort_by(|a, b| b.log_probability.total_cmp(&a.log_probability));
+        let mut readings: Vec<Reading> = Vec::new();
+        for reading in self.finished.iter().filter_map(|done| read(done, rows, self.source, symbols, how)) {
+            // A word that stands twice gives the same program twice.
+            match readings.iter_mut().find(|other| other.program == reading.program) {
+                Some(other) => other.confidence += reading.confidence,
+                None => readings.push(reading),
+            }
         }
+        readings.sort_by(|a, b| b.confidence.total_cmp(&a.confidence));
+        if readings.is_empty() {
+            let program = Expr::atom("unsupported");
+            readings.push(Reading { program, confidence: 0.0, steps: Vec::new(), unused: Unused::default() });
+        }
+        readings
     }
-    readings.sort_by(|a, b| b.confidence.total_cmp(&a.confidence));
-    if readings.is_empty() {
-        readings.push(Reading { program: Expr::atom("unsupported"), confidence: 0.0, steps: Vec::new() });
-    }
-    Ok(readings)
 }
 
 /// What the grammar allows next, each with its probability.
@@ -166,5 +191,10 @@ fn read(done: &Hypothesis, rows: &[Row], source: &Source, symbols: &Symbols, how
             options,
         });
     }
-    Some(Reading { program: assemble(&tokens)?, confidence: done.log_probability.exp(), steps })
+    Some(Reading {
+        program: assemble(&tokens)?,
+        confidence: done.log_probability.exp(),
+        steps,
+        unused: Unused::default(),
+    })
 }

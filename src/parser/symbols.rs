@@ -71,6 +71,20 @@ impl Symbols {
         self.names.len() + extra as usize
     }
 
+    /// The input that stands for no step and for no form.
+    pub fn nothing(&self) -> usize {
+        self.extra(Extra::Nothing)
+    }
+
+    /// The input that stands for a choice.
+    pub fn input(&self, choice: Choice) -> usize {
+        match choice {
+            Choice::First(_) => self.extra(Extra::FirstToken),
+            Choice::Last(_) => self.extra(Extra::LastToken),
+            _ => self.output(choice).unwrap_or(self.extra(Extra::OtherNumber)),
+        }
+    }
+
     /// The numbers that can be generated, each with its output.
     pub fn numbers(&self) -> &[(u32, usize)] {
         &self.numbers
@@ -99,13 +113,12 @@ pub struct Progress {
 impl Progress {
     /// The next step's input, which will be the cache's row number `row`.
     pub fn input(&self, turn: usize, row: usize, symbols: &Symbols) -> StepInput {
-        let (previous, copied) = match self.last {
-            None => (symbols.extra(Extra::Nothing), None),
-            Some(Choice::First(token)) => (symbols.extra(Extra::FirstToken), Some(token)),
-            Some(Choice::Last(token)) => (symbols.extra(Extra::LastToken), Some(token)),
-            Some(choice) => (symbols.output(choice).unwrap_or(symbols.extra(Extra::OtherNumber)), None),
+        let previous = self.last.map_or(symbols.nothing(), |choice| symbols.input(choice));
+        let copied = match self.last {
+            Some(Choice::First(token) | Choice::Last(token)) => Some(token),
+            _ => None,
         };
-        let parent = self.cursor.parent().and_then(|form| symbols.forms[form]).unwrap_or(symbols.extra(Extra::Nothing));
+        let parent = self.cursor.parent().and_then(|form| symbols.forms[form]).unwrap_or(symbols.nothing());
         StepInput { turn, previous, parent, copied, path: [&self.path[..], &[row]].concat() }
     }
 

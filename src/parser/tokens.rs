@@ -10,7 +10,7 @@ use tokenizers::normalizers::BertNormalizer;
 use tokenizers::{Model, NormalizedString, Normalizer};
 use unicode_segmentation::UnicodeSegmentation;
 
-use super::{SourceToken, Utterance};
+use super::{Kind, Known, SourceToken, Utterance};
 use crate::language::Act;
 use crate::neural::{Sequence, WINDOW};
 
@@ -31,6 +31,10 @@ enum Feature {
 }
 
 pub const FEATURES: usize = Feature::Act as usize + Act::COUNT;
+/// With the world's flags. They take the highest bits, which leaves room for more acts.
+pub const FLAGGED_FEATURES: usize = 64;
+const FIRST_FLAG: usize = FLAGGED_FEATURES - Kind::ALL.len();
+const _: () = assert!(FEATURES <= FIRST_FLAG);
 
 #[derive(Debug, Clone, PartialEq)]
 struct Piece {
@@ -52,6 +56,26 @@ pub struct Tokenised {
     pub sequence: Sequence,
     text: String,
     pieces: Vec<Piece>,
+}
+
+impl Tokenised {
+    /// With each word's pieces flagged for what it matches.
+    pub fn flagged(mut self, known: &Known) -> Self {
+        for (piece, features) in self.pieces.iter().zip(&mut self.sequence.features) {
+            *features |= u64::from(known.flags(&self.text[piece.word.clone()])) << FIRST_FLAG;
+        }
+        self
+    }
+
+    /// With `unknown` for each piece of the words that `hides` picks.
+    pub fn hiding(mut self, unknown: u32, mut hides: impl FnMut(&str) -> bool) -> Self {
+        let mut hidden = false;
+        for (piece, id) in self.pieces.iter().zip(&mut self.sequence.ids).filter(|(piece, _)| !piece.word.is_empty()) {
+            hidden = if piece.starts_word { hides(&self.text[piece.word.clone()]) } else { hidden };
+            *id = if hidden { unknown } else { *id };
+        }
+        self
+    }
 }
 
 pub struct Tokeniser {
@@ -186,6 +210,10 @@ impl<'a> Source<'a> {
         Self { tokens: tokens.collect() }
     }
 
+    pub fn size(&self) -> usize {
+        self.tokens.len()
+    }
+
     pub fn labels(&self) -> Vec<SourceToken> {
         self.tokens.iter().map(|&(piece, _, age)| SourceToken { text: piece.label.clone(), age }).collect()
     }
@@ -198,6 +226,11 @@ impl<'a> Source<'a> {
     /// The bytes of a token's whole word in its utterance.
     pub fn bytes(&self, token: usize) -> Range<usize> {
         self.tokens[token].0.word.clone()
+    }
+
+    /// Whether a token is the first piece of letters or digits.
+    pub fn is_word(&self, token: usize) -> bool {
+        self.tokens[token].0.starts_word && self.cut(token, token).starts_with(char::is_alphanumeric)
     }
 
     /// The text from one token's word to another's.

@@ -17,7 +17,7 @@ use super::lesson::{self, Teacher};
 use super::{Recipe, Supervision, evaluate, generate};
 use crate::language::{Expr, Situation};
 use crate::neural::Pass;
-use crate::parser::{MAX_HISTORY, Model, Parser, Symbols, Tokeniser, Utterance};
+use crate::parser::{FLAGGED_FEATURES, MAX_HISTORY, Model, Parser, Symbols, Tokeniser, Utterance};
 
 /// The peak rates, for the pretrained weights and for the rest.
 const RATES: [f32; 2] = [2e-5, 6e-5];
@@ -121,11 +121,12 @@ pub fn adapt(
         warm_up: 0.15,
         pretrained_rate: RATES[0],
         rate: RATES[1],
+        word_dropout: 0.0,
+        flags: base.description.shape.features == FLAGGED_FEATURES,
+        unused_head: base.description.shape.design.unused,
         ..Recipe::shipped()?
     };
-    let lessons =
-        dialogues.iter().map(|dialogue| teacher.lesson(dialogue, if random.bool() { 3 } else { MAX_HISTORY }));
-    let mut batches = lesson::batches(lessons, &recipe);
+    let mut batches = lesson::batches(teacher.lessons(&dialogues, &recipe, random).into_iter(), &recipe);
     batches.truncate(steps);
     let learner = Learner::new(base.weights.clone(), &base.description.shape, &recipe, pass.clone())?;
     let bar = ProgressBar::new(batches.len() as u64);

@@ -28,7 +28,7 @@ pub fn choose_place<T>(form: &str, mut places: Vec<T>) -> Option<T> {
 }
 
 /// The bytes that the strings under `part` were copied from.
-fn copied(text: &str, part: &Expr) -> Vec<Range<usize>> {
+pub fn copied(text: &str, part: &Expr) -> Vec<Range<usize>> {
     fn walk(text: &str, form: &str, node: &Expr) -> Vec<Range<usize>> {
         match node.text() {
             Some(string) => choose_place(form, occurrences(text, string)).into_iter().collect(),
@@ -62,6 +62,12 @@ impl Aligner {
 
     fn odds(&self, word: &str, tokens: impl Iterator<Item = String>) -> f32 {
         tokens.map(|token| self.0.odds(word, &token)).sum()
+    }
+
+    /// How much of a word this part of the program explains, from 0 to 1.
+    pub fn share(&self, word: &str, part: &Expr, program: &Expr) -> f32 {
+        let word = word.to_lowercase();
+        self.odds(&word, tokens(part)) / self.odds(&word, tokens(program).chain([NULL.into()])).max(f32::MIN_POSITIVE)
     }
 
     /// The words that this node of the program explains better than any other does.

@@ -4,7 +4,6 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use etcetera::BaseStrategy;
 use serde::Deserialize;
 use ureq::tls::{RootCerts, TlsConfig};
 
@@ -89,22 +88,35 @@ fn stack(name: &str, family: &str) -> Result<Stack> {
     Ok(Stack { layers, width: config.hidden_size, heads, feed_forward: config.intermediate_size })
 }
 
-/// Downloads a file into the user's cache, unless it is there.
+/// Downloads a file into the hub's cache, which other programs share, unless it is there.
+///
+/// The request is our own because hf-hub's client either trusts only its bundled roots or needs OpenSSL.
 fn fetch(name: &str, file: &str) -> Result<PathBuf> {
-    let directory =
-        etcetera::choose_base_strategy()?.cache_dir().join("attendant").join(name.replace(['/', '\\'], "--"));
-    let path = directory.join(file);
-    if !path.exists() {
-        let hub = std::env::var("HF_ENDPOINT").unwrap_or_else(|_| "https://huggingface.co".into());
-        let url = format!("{}/{name}/resolve/main/{file}", hub.trim_end_matches('/'));
-        eprintln!("Fetching {url}");
-        let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build();
-        let agent = ureq::Agent::config_builder().tls_config(tls).build().new_agent();
-        let response = agent.get(&url).call().with_context(|| format!("can't fetch {url}"))?;
-        fs::create_dir_all(&directory)?;
-        let mut partial = tempfile::NamedTempFile::new_in(&directory)?;
-        std::io::copy(&mut response.into_body().into_reader(), &mut partial)?;
-        partial.persist(&path)?;
+    let cache = hf_hub::Cache::from_env();
+    let model = cache.model(name.to_owned());
+    if let Some(path) = model.get(file) {
+        return Ok(path);
     }
-    Ok(path)
+    let hub = std::env::var("HF_ENDPOINT").unwrap_or_else(|_| "https://huggingface.co".into());
+    let url = format!("{}/{name}/resolve/main/{file}", hub.trim_end_matches('/'));
+    eprintln!("Fetching {url}");
+    let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build();
+    let agent = ureq::Agent::config_builder().tls_config(tls).build().new_agent();
+    let token = std::env::var("HF_TOKEN").ok().filter(|token| !token.is_empty()).or_else(|| cache.token());
+    let get =
+        || token.iter().fold(agent.get(&url), |get, token| get.header("Authorization", format!("Bearer {token}")));
+    let failed = || format!("can't fetch {url}");
+    // Only the hub's own answer names the commit, and for a large file that answer is a redirect.
+    let first = get().config().max_redirects(0).build().call().with_context(failed)?;
+    let commit = first.headers().get("x-repo-commit").and_then(|commit| commit.to_str().ok());
+    let commit =
+        commit.filter(|commit| commit.bytes().all(|digit| digit.is_ascii_hexdigit())).unwrap_or("main").to_owned();
+    let response = if first.status().is_redirection() { get().call().with_context(failed)? } else { first };
+    let directory = model.pointer_path(&commit);
+    fs::create_dir_all(&directory)?;
+    let mut partial = tempfile::NamedTempFile::new_in(&directory)?;
+    std::io::copy(&mut response.into_body().into_reader(), &mut partial).with_context(failed)?;
+    partial.persist(directory.join(file))?;
+    model.create_ref(&commit)?;
+    Ok(directory.join(file))
 }

@@ -16,6 +16,9 @@ const FILE: &str = "checkpoint.json";
 pub struct Checkpoint {
     version: u32,
     recipe: Recipe,
+    /// Whether the run began on a GPU. It keeps the size of its batches wherever it goes on.
+    #[serde(default)]
+    pub began_on_gpu: bool,
     pub epoch: usize,
     /// Batches done in this epoch.
     pub batch: usize,
@@ -25,10 +28,18 @@ pub struct Checkpoint {
 
 impl Checkpoint {
     /// The run in `directory` with its weights and moments, or a new one.
-    pub fn open(directory: &Path, recipe: &Recipe) -> Result<(Self, Option<Weights>)> {
+    pub fn open(directory: &Path, recipe: &Recipe, began_on_gpu: bool) -> Result<(Self, Option<Weights>)> {
         let file = directory.join(FILE);
         if !file.exists() {
-            let new = Self { version: VERSION, recipe: recipe.clone(), epoch: 0, batch: 0, step: 0, seconds: 0.0 };
+            let new = Self {
+                version: VERSION,
+                recipe: recipe.clone(),
+                began_on_gpu,
+                epoch: 0,
+                batch: 0,
+                step: 0,
+                seconds: 0.0,
+            };
             return Ok((new, None));
         }
         let read = || -> Result<(Self, Option<Weights>)> {

@@ -1,14 +1,16 @@
 //! What a run teaches, and the course of a parser for attendant's own language.
 
-use anyhow::Result;
+use std::path::Path;
+
+use anyhow::{Result, ensure};
 
 use super::base::Base;
 use super::lesson::Lesson;
 use super::{Corpus, Mix, Recipe, calibration, evaluate};
-use crate::neural::{Design, Pass, Shape};
-use crate::parser::{Description, FEATURES, MAX_HISTORY, Model, Parser, Symbols, Tokeniser};
+use crate::neural::{Design, Pass, Shape, Stack, refit};
+use crate::parser::{Description, FEATURES, FLAGGED_FEATURES, MAX_HISTORY, Model, Parser, Symbols, Tokeniser};
 
-pub trait Course {
+pub trait Course: Sync {
     /// The same each time that they are asked for.
     fn batches(&self, epoch: usize) -> Vec<Vec<Lesson>>;
 
@@ -28,7 +30,7 @@ pub struct OwnCourse<'a> {
 }
 
 impl<'a> OwnCourse<'a> {
-    /// With the untrained model.
+    /// With the model to start from.
     pub fn plan(recipe: &'a Recipe) -> Result<(Box<dyn Course + 'a>, Model)> {
         let corpus = Corpus::read(&recipe.data)?;
         let dev = recipe.dev.as_ref().map(|file| Corpus::read(&[file])).transpose()?;
@@ -36,22 +38,43 @@ impl<'a> OwnCourse<'a> {
         if !corpus.translation.is_empty() {
             eprintln!("SMCalFlow: {}", corpus.translation);
         }
-        let base = Base::bert(&recipe.base, recipe.encoder_layers)?;
-        let (tokeniser, symbols) = (Tokeniser::new(&base.words)?, Symbols::default());
-        let shape = Shape {
-            encoder: base.stack,
-            decoder: recipe.decoder,
-            words: tokeniser.size(),
-            features: FEATURES,
-            history: MAX_HISTORY,
-            inputs: symbols.inputs(),
-            outputs: symbols.outputs(),
-            design: Design { coverage: recipe.coverage, ..Design::default() },
+        let symbols = Symbols::default();
+        let model = match &recipe.from {
+            Some(directory) => trained(directory, recipe, &symbols)?,
+            None => {
+                let base = Base::bert(&recipe.base, recipe.encoder_layers)?;
+                let description = describe(recipe, [base.stack, recipe.decoder], &base.words, &symbols)?;
+                Model { description, words: base.words.into(), weights: base.weights }
+            }
         };
-        let description = Description::new(shape, symbols.names().to_vec());
+        let tokeniser = Tokeniser::new(&model.words)?;
         let course = Self { mix: Mix::new(corpus, recipe), dev, tokeniser, symbols, history: recipe.history };
-        Ok((Box::new(course), Model { description, words: base.words.into(), weights: base.weights }))
+        Ok((Box::new(course), model))
     }
+}
+
+fn describe(recipe: &Recipe, [encoder, decoder]: [Stack; 2], words: &str, symbols: &Symbols) -> Result<Description> {
+    let shape = Shape {
+        encoder,
+        decoder,
+        words: Tokeniser::new(words)?.size(),
+        features: if recipe.flags { FLAGGED_FEATURES } else { FEATURES },
+        history: MAX_HISTORY,
+        inputs: symbols.inputs(),
+        outputs: symbols.outputs(),
+        design: Design { coverage: recipe.coverage, long: true, unused: recipe.unused_head, ..Design::default() },
+    };
+    Ok(Description::new(shape, symbols.names().to_vec()))
+}
+
+/// A trained model with its own stacks, fitted to today's language and to the recipe's flags and head.
+fn trained(directory: &Path, recipe: &Recipe, symbols: &Symbols) -> Result<Model> {
+    let Model { description: old, words, mut weights } = Model::load(Some(directory))?;
+    ensure!(!old.shape.design.wordwise, "the model in {} was trained without attendant's grammar", directory.display());
+    let description = describe(recipe, [old.shape.encoder, old.shape.decoder], &words, symbols)?;
+    let outputs = symbols.names().iter().map(|name| old.symbols.iter().position(|other| other == name));
+    refit(&mut weights, [&old.shape, &description.shape], &outputs.collect::<Vec<_>>())?;
+    Ok(Model { description, words, weights })
 }
 
 impl Course for OwnCourse<'_> {

@@ -6,13 +6,20 @@ use std::path::Path;
 use anyhow::Result;
 use serde::Serialize;
 
-use super::Corpus;
+use super::align::Aligner;
 use super::calibration::{self, Guess};
 use super::dialogue::Dialogue;
+use super::omission::{Omission, omit};
+use super::{Corpus, measure};
 use crate::language::Expr;
 use crate::neural::Pass;
 use crate::papers;
-use crate::parser::{Model, Parser, Utterance};
+use crate::parser::{Known, Model, Parser, Unused, Utterance};
+
+/// Each holds the attention of all its steps.
+const PARSES_HELD: usize = 1024;
+const ALIGNER_TURNS: usize = 10_000;
+const THRESHOLDS: [f32; 3] = [0.5, 0.9, 0.99];
 
 #[derive(Debug, Default, Serialize)]
 pub struct Score {
@@ -23,6 +30,33 @@ pub struct Score {
     pub errors: Vec<Mistake>,
     #[serde(skip)]
     pub guesses: Vec<Guess>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unused_words: Vec<HeadScore>,
+    /// For each guess, the probability of the word that is likeliest to be unused.
+    #[serde(skip)]
+    alarms: Vec<f32>,
+}
+
+/// How the unused-word head does, if a word is marked from this probability on.
+#[derive(Debug, Serialize)]
+pub struct HeadScore {
+    pub threshold: f32,
+    /// The programs that had a clause deleted.
+    pub clauses: usize,
+    /// The share of the words marked for those that are the clause's.
+    pub precision: f32,
+    /// The share of the clauses with a word marked.
+    pub recall: f32,
+    /// The share of right parses with a word marked.
+    pub false_alarms: f32,
+    pub wrong_parses_marked: f32,
+}
+
+/// A turn to parse.
+struct Case<'a> {
+    said: &'a Utterance,
+    expected: &'a Expr,
+    seen: Vec<Utterance>,
 }
 
 #[derive(Debug, Default, Serialize)]
@@ -77,30 +111,84 @@ pub fn score(model: Model, file: &Path, history: usize, pass: &Pass) -> Result<S
     }
     let mut corpus = Corpus::read(&[file])?;
     corpus.dialogues.extend(corpus.filler.drain(..).map(|turn| vec![turn]));
-    evaluate(&mut Parser::new(model, pass.clone())?, &corpus.dialogues, history)
+    let parser = &mut Parser::new(model, pass.clone())?;
+    let mut score = evaluate(parser, &corpus.dialogues, history)?;
+    if parser.marks_unused_words() {
+        score.unused_words = score_head(parser, &corpus.dialogues, history, &score)?;
+    }
+    Ok(score)
 }
 
 pub fn evaluate(parser: &mut Parser, dialogues: &[Dialogue], history: usize) -> Result<Score> {
-    let mut score = Score::default();
-    for dialogue in dialogues {
-        for (at, turn) in dialogue.iter().enumerate() {
-            let Some(expected) = &turn.program else { continue };
-            let seen = dialogue[at.saturating_sub(history)..=at].iter().map(|turn| turn.utterance.clone());
-            let alone = Utterance { text: turn.utterance.text.clone(), ..Utterance::default() };
-            let turns: Vec<Utterance> = if history == 0 { vec![alone] } else { seen.collect() };
-            let best = parser.parse(&turns)?.readings.swap_remove(0);
+    let (mut score, cases) = (Score::default(), cases(dialogues, history));
+    for cases in cases.chunks(PARSES_HELD) {
+        let parses = parser.parse_all(&cases.iter().map(|case| &case.seen[..]).collect::<Vec<_>>())?;
+        for (&Case { said, expected, .. }, mut parse) in cases.iter().zip(parses) {
+            let best = parse.readings.swap_remove(0);
             let mistake = (best.program != *expected).then(|| Mistake {
-                utterance: turn.utterance.text.clone(),
-                after: Some(turn.utterance.situation.act.name()),
+                utterance: said.text.clone(),
+                after: Some(said.situation.act.name()),
                 kind: None,
                 expected: expected.to_string(),
                 parsed: best.program.to_string(),
                 confidence: best.confidence,
             });
-            score.add(&slices(&turn.utterance.text, expected), best.confidence, mistake);
+            score.alarms.push(best.unused.stretches(THRESHOLDS[0]).iter().map(|stretch| stretch.1).fold(0.0, f32::max));
+            score.add(&slices(&said.text, expected), best.confidence, mistake);
         }
     }
     Ok(score.finish())
+}
+
+fn cases(dialogues: &[Dialogue], history: usize) -> Vec<Case<'_>> {
+    let mut cases = Vec::new();
+    for dialogue in dialogues {
+        for (at, turn) in dialogue.iter().enumerate() {
+            let Some(expected) = &turn.program else { continue };
+            let seen = dialogue[at.saturating_sub(history)..=at].iter().map(|turn| turn.utterance.clone());
+            let alone = Utterance { text: turn.utterance.text.clone(), ..Utterance::default() };
+            let seen = if history == 0 { vec![alone] } else { seen.collect() };
+            cases.push(Case { said: &turn.utterance, expected, seen });
+        }
+    }
+    cases
+}
+
+/// Deletes a clause from each program that has one, by an aligner of these dialogues and of generated ones.
+fn score_head(parser: &mut Parser, dialogues: &[Dialogue], history: usize, score: &Score) -> Result<Vec<HeadScore>> {
+    let aligner = Aligner::train(dialogues.iter().chain(&measure::dialogues(ALIGNER_TURNS)).flatten());
+    let (cases, random) = (cases(dialogues, history), &mut fastrand::Rng::with_seed(1));
+    let (requests, omissions): (Vec<_>, Vec<_>) = cases
+        .iter()
+        .filter_map(|case| Some((&case.seen[..], omit(&case.said.text, case.expected, &aligner, random)?)))
+        .unzip();
+    let programs: Vec<&Expr> = omissions.iter().map(|omission| &omission.program).collect();
+    let unused = parser.unused(&requests, &Known::default(), &programs)?;
+    let at = |threshold: f32| {
+        let marked = |(omission, unused): (&Omission, &Unused)| -> Vec<bool> {
+            let words = omission.words.iter().zip(&unused.0).filter(|(_, word)| word.1 >= threshold);
+            words.filter_map(|(word, _)| word.1).collect()
+        };
+        let marked: Vec<Vec<bool>> = omissions.iter().zip(&unused).map(marked).collect();
+        let alarms = |right: bool| {
+            let parses = score.alarms.iter().zip(&score.guesses).filter(|(_, guess)| guess.1 == right);
+            share(parses.map(|(&alarm, _)| alarm >= threshold))
+        };
+        HeadScore {
+            threshold,
+            clauses: omissions.len(),
+            precision: share(marked.iter().flatten().copied()),
+            recall: share(marked.iter().map(|words| words.contains(&true))),
+            false_alarms: alarms(true),
+            wrong_parses_marked: alarms(false),
+        }
+    };
+    Ok(THRESHOLDS.map(at).into())
+}
+
+fn share(cases: impl Iterator<Item = bool>) -> f32 {
+    let (true_ones, all) = cases.fold((0, 0), |(true_ones, all), case| (true_ones + usize::from(case), all + 1));
+    true_ones as f32 / all.max(1) as f32
 }
 
 fn slices(text: &str, program: &Expr) -> Vec<&'static str> {

@@ -1,14 +1,17 @@
 //! A network with its optimiser, and one step of learning.
 
 use anyhow::{Result, anyhow};
+use candle_core::Tensor;
 use candle_core::backprop::GradStore;
 
 use super::lesson::Lesson;
 use super::{Recipe, Supervision};
-use crate::neural::{AdamW, Builder, Network, Pass, Shape, Weights};
+use crate::neural::{AdamW, Builder, Network, Pass, Shape, Weights, unused_loss};
 
 /// Candle walks a graph by recursion, and coverage makes one that is thousands of ops deep.
 const STACK: usize = 64 << 20;
+/// The head shares no weights with the parser, and Adam ignores scale. A small loss only keeps it out of the clipping.
+const HEAD_WEIGHT: f64 = 0.02;
 
 pub struct Learner<'a> {
     recipe: &'a Recipe,
@@ -38,18 +41,28 @@ impl<'a> Learner<'a> {
         Ok(state)
     }
 
-    /// Takes step number `step`, counted from 1, and returns the mean negative log-likelihood of a turn before it.
+    /// The optimiser's running mean of each variable's gradient.
+    pub fn gradients(&self) -> Result<Vec<Tensor>> {
+        let state = self.state()?;
+        self.builder.variables().iter().map(|(name, _)| state.floats(&format!("moment0.{name}"))).collect()
+    }
+
+    /// Takes step number `step`, counted from 1, and returns the mean negative log-likelihood of a turn before it. That
+    /// stays on the device, since reading it waits for a GPU to finish.
     /// On the CPU each share has a thread: Candle's own parallelism gains nothing at these sizes.
-    pub fn learn(&self, shares: &[Lesson], step: usize, rates: [f32; 2]) -> Result<f32> {
+    pub fn learn(&self, shares: &[Lesson], step: usize, rates: [f32; 2]) -> Result<Tensor> {
         let turns = shares.iter().map(Lesson::turns).sum::<usize>() as f64;
-        let study = |at: usize| -> Result<(f32, GradStore)> {
+        let study = |at: usize| -> Result<(Tensor, GradStore)> {
             let seed = self.recipe.seed ^ ((step * shares.len() + at) as u64) << 20;
             let mut pass = self.pass.clone().with_dropout(self.recipe.dropout, seed);
-            let prediction = shares[at].predict(&self.network, &mut pass)?;
+            let (prediction, memory) = shares[at].predict(&self.network, &mut pass)?;
             let (likelihood, attention) =
                 prediction.losses(&shares[at].targets, self.recipe.supervise == Supervision::Complementary)?;
-            let loss = ((&likelihood + attention * f64::from(self.recipe.attention_weight))? / turns)?;
-            Ok((likelihood.to_scalar::<f32>()? / turns as f32, loss.backward()?))
+            let mut loss = (&likelihood + attention * f64::from(self.recipe.attention_weight))?;
+            if let Some(unused) = self.network.unused(&shares[at].accounts, &memory, &mut pass)? {
+                loss = (loss + unused_loss(&unused, &shares[at].unused)? * HEAD_WEIGHT)?;
+            }
+            Ok(((likelihood.detach() / turns)?, (loss / turns)?.backward()?))
         };
         let results: Result<Vec<_>> = if self.pass.device.is_cpu() {
             std::thread::scope(|scope| {
@@ -62,8 +75,8 @@ impl<'a> Learner<'a> {
         } else {
             (0..shares.len()).map(study).collect()
         };
-        let (losses, gradients): (Vec<f32>, Vec<GradStore>) = results?.into_iter().unzip();
+        let (losses, gradients): (Vec<Tensor>, Vec<GradStore>) = results?.into_iter().unzip();
         self.optimiser.step(&gradients, step, rates)?;
-        Ok(losses.iter().sum())
+        Ok(Tensor::stack(&losses, 0)?.sum_all()?)
     }
 }

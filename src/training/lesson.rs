@@ -1,13 +1,18 @@
 //! A dialogue as the network is taught it: token ids, the decoder's inputs, and the right answer at each step.
 
 use std::ops::Range;
+use std::panic::resume_unwind;
+
+use fastrand::Rng;
 
 use super::align::{Aligner, choose_place};
-use super::dialogue::Turn;
+use super::dialogue::{Dialogue, Turn};
+use super::omission::omit;
+use super::world::Worlds;
 use super::{Recipe, Supervision};
 use crate::language::{Expr, Token, grammar, linearise};
-use crate::neural::{Cache, Network, Pass, Prediction, Sequence, StepInput, Target};
-use crate::parser::{Choice, Progress, Source, Symbols, Tokenised, Tokeniser};
+use crate::neural::{Account, Cache, Memory, Network, Pass, Prediction, Sequence, StepInput, Target};
+use crate::parser::{Choice, Known, MAX_HISTORY, Progress, Source, Symbols, Tokenised, Tokeniser, account, folded};
 
 /// Any number of dialogues, with turns and steps numbered from 0.
 #[derive(Debug, Clone, Default)]
@@ -17,6 +22,9 @@ pub struct Lesson {
     pub turns: Vec<Range<usize>>,
     pub steps: Vec<StepInput>,
     pub targets: Vec<Target>,
+    /// For the unused-word head, with whether each of their tokens is unused, where that is known.
+    pub accounts: Vec<Account>,
+    pub unused: Vec<Option<bool>>,
 }
 
 /// Makes lessons.
@@ -46,12 +54,16 @@ impl Lesson {
             ..step
         }));
         self.targets.extend(other.targets);
+        self.accounts
+            .extend(other.accounts.into_iter().map(|account| Account { turn: account.turn + turns, ..account }));
+        self.unused.extend(other.unused);
     }
 
     /// By teacher forcing.
-    pub fn predict(&self, network: &Network, pass: &mut Pass) -> candle_core::Result<Prediction> {
+    pub fn predict(&self, network: &Network, pass: &mut Pass) -> candle_core::Result<(Prediction, Memory)> {
         let encoded = network.encode(&self.utterances.iter().collect::<Vec<_>>(), pass)?;
-        network.step(&self.steps, &network.recall(&encoded, &self.turns, pass)?, &mut Cache::default(), pass)
+        let memory = network.recall(&encoded, &self.turns, pass)?;
+        Ok((network.step(&self.steps, &memory, &mut Cache::default(), pass)?, memory))
     }
 }
 
@@ -78,20 +90,68 @@ pub fn batches(lessons: impl Iterator<Item = Lesson>, recipe: &Recipe) -> Vec<Ve
 }
 
 impl Teacher<'_> {
+    /// A lesson for each dialogue, with the history, flags, hidden words and omissions that the recipe asks for. They are
+    /// made on all cores, and are the same on any number of them.
+    pub fn lessons(&self, dialogues: &[Dialogue], recipe: &Recipe, random: &mut Rng) -> Vec<Lesson> {
+        let (worlds, unknown) = (recipe.flags.then(|| Worlds::new(dialogues)), self.tokeniser.unknown());
+        let lesson = |&(at, seed): &(usize, u64)| {
+            let mut random = Rng::with_seed(seed);
+            let history =
+                if recipe.history == 0 || random.bool() { recipe.history } else { random.usize(1..=MAX_HISTORY) };
+            // Each has its own generator, so that switching one off leaves the rest as they were.
+            let (mut world, mut omissions) = (random.fork(), random.fork());
+            let known = worlds.as_ref().map_or_else(Known::default, |worlds| worlds.draw(at, &mut world));
+            let mut hides = |word: &str| random.f32() < recipe.word_dropout && folded(word).is_some();
+            let tokenise = |turn: &Turn| self.tokeniser.tokenise(&turn.utterance).flagged(&known);
+            let tokenised = dialogues[at].iter().map(|turn| tokenise(turn).hiding(unknown, &mut hides));
+            self.assemble(&dialogues[at], tokenised.collect(), history, recipe.unused_head.then_some(&mut omissions))
+        };
+        let seeds: Vec<(usize, u64)> = (0..dialogues.len()).map(|at| (at, random.u64(..))).collect();
+        let share = seeds.len().div_ceil(std::thread::available_parallelism().map_or(1, usize::from)).max(1);
+        std::thread::scope(|scope| {
+            let start = |seeds| scope.spawn(move || <[_]>::iter(seeds).map(lesson).collect::<Vec<_>>());
+            let threads: Vec<_> = seeds.chunks(share).map(start).collect();
+            threads.into_iter().flat_map(|thread| thread.join().unwrap_or_else(|why| resume_unwind(why))).collect()
+        })
+    }
+
     /// Each turn sees `history` earlier ones. One whose program can't be written from what it sees is only context.
     pub fn lesson(&self, dialogue: &[Turn], history: usize) -> Lesson {
-        let tokenised: Vec<Tokenised> = dialogue.iter().map(|turn| self.tokeniser.tokenise(&turn.utterance)).collect();
+        let tokenised = dialogue.iter().map(|turn| self.tokeniser.tokenise(&turn.utterance));
+        self.assemble(dialogue, tokenised.collect(), history, None)
+    }
+
+    fn assemble(
+        &self,
+        dialogue: &[Turn],
+        tokenised: Vec<Tokenised>,
+        history: usize,
+        mut omissions: Option<&mut Rng>,
+    ) -> Lesson {
         let mut lesson = Lesson::default();
         for (at, turn) in dialogue.iter().enumerate() {
-            let seen = at.saturating_sub(history)..at + 1;
+            let (seen, text) = (at.saturating_sub(history)..at + 1, &turn.utterance.text);
             let source = Source::new(&tokenised[seen.clone()].iter().collect::<Vec<_>>());
-            let taught = turn.program.as_ref().and_then(|program| self.teach(&turn.utterance.text, program, &source));
-            if let Some(taught) = taught {
-                lesson.extend(Lesson { turns: vec![seen], ..taught });
+            let Some(program) = &turn.program else { continue };
+            let Some(mut taught) = self.teach(text, program, &source) else { continue };
+            if let Some(random) = &mut omissions {
+                self.teach_head(&mut taught, text, program, &source, random);
             }
+            lesson.extend(Lesson { turns: vec![seen], ..taught });
         }
         let needed = lesson.turns.last().map_or(0, |seen| seen.end);
         Lesson { utterances: tokenised.into_iter().take(needed).map(|turn| turn.sequence).collect(), ..lesson }
+    }
+
+    /// The program leaves no word unused. Without one of its clauses, it leaves that clause's.
+    fn teach_head(&self, lesson: &mut Lesson, text: &str, program: &Expr, source: &Source, random: &mut Rng) {
+        lesson.accounts.push(account(0, program, source, self.symbols));
+        lesson.unused.extend(source.current().map(|token| source.is_word(token).then_some(false)));
+        if let Some(omission) = self.aligner.and_then(|(aligner, _)| omit(text, program, aligner, random)) {
+            let mut labels = omission.words.into_iter().map(|(_, label)| label);
+            lesson.accounts.push(account(0, &omission.program, source, self.symbols));
+            lesson.unused.extend(source.current().map(|token| source.is_word(token).then(|| labels.next()?)?));
+        }
     }
 
     fn teach(&self, text: &str, program: &Expr, source: &Source) -> Option<Lesson> {

@@ -3,10 +3,11 @@
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
-use candle_core::Device;
+use candle_core::{Device, Tensor};
 use fastrand::Rng;
 use serde::Serialize;
 
+use super::align::Aligner;
 use super::augment::Lexicon;
 use super::dialogue::Dialogue;
 use super::learner::Learner;
@@ -16,6 +17,7 @@ use crate::neural::{Builder, Cache, Network, Pass, Sequence, Stack, StepInput, W
 use crate::parser::{Model, Parser, Symbols, Tokeniser, Utterance};
 
 const TIMED_STEPS: usize = 8;
+const GPU_TIMED_STEPS: usize = 64;
 
 /// Training's speed, with the sizes that a peer needs to do the same work.
 #[derive(Debug, Serialize)]
@@ -34,12 +36,14 @@ pub struct Agreement {
     pub same: usize,
     /// Between the losses after one training step, as a share of the loss.
     pub loss_gap: f32,
+    /// Between that step's gradients, for the weights that differ most, as a share of their gradient's norm.
+    pub gradient_gap: f32,
 }
 
 impl Agreement {
     /// Rounding may tip a near tie.
     pub fn holds(&self) -> bool {
-        100 * self.same >= 99 * self.parses && self.loss_gap < 0.01
+        100 * self.same >= 99 * self.parses && self.loss_gap < 0.01 && self.gradient_gap < 0.05
     }
 }
 
@@ -82,28 +86,33 @@ pub fn at_paper_size(model: &Model) -> Model {
 
 fn batches(model: &Model, dialogues: &[Dialogue], recipe: &Recipe) -> Result<Vec<Vec<Lesson>>> {
     let (tokeniser, symbols) = (Tokeniser::new(&model.words)?, Symbols::new(model.description.symbols.clone()));
-    let teacher = Teacher { tokeniser: &tokeniser, symbols: &symbols, aligner: None };
-    let batches = lesson::batches(dialogues.iter().map(|dialogue| teacher.lesson(dialogue, 3)), recipe);
+    let (aligner, shape) = (Aligner::train(dialogues.iter().flatten()), &model.description.shape);
+    let teacher = Teacher { tokeniser: &tokeniser, symbols: &symbols, aligner: Some((&aligner, recipe.supervise)) };
+    let recipe = Recipe { unused_head: shape.design.unused, ..recipe.clone() };
+    let batches = lesson::batches(teacher.lessons(dialogues, &recipe, &mut Rng::with_seed(0)).into_iter(), &recipe);
     ensure!(!batches.is_empty(), "the data has no programs to train on");
     Ok(batches)
 }
 
 pub fn pace(model: &Model, dialogues: &[Dialogue], pass: &Pass) -> Result<Pace> {
     let (recipe, shape) = (Recipe::shipped()?, &model.description.shape);
+    let (recipe, timed) = if pass.device.is_cpu() { (recipe, TIMED_STEPS) } else { (recipe.on_gpu(), GPU_TIMED_STEPS) };
     let learner = Learner::new(model.weights.clone(), shape, &recipe, pass.clone())?;
     let batches = batches(model, dialogues, &recipe)?;
     learner.learn(&batches[0], 1, [1e-5; 2])?;
+    pass.device.synchronize()?;
     let (began, mut turns, mut tokens, mut steps) = (Instant::now(), 0.0, 0.0, 0.0);
-    for (shares, step) in batches.iter().cycle().zip(2..).take(TIMED_STEPS) {
+    for (shares, step) in batches.iter().cycle().zip(2..).take(timed) {
         learner.learn(shares, step, [1e-5; 2])?;
         for share in shares {
             turns += share.turns() as f64;
             (tokens, steps) = (tokens + share.tokens() as f64, steps + share.targets.len() as f64);
         }
     }
+    pass.device.synchronize()?;
     Ok(Pace {
         examples_a_second: turns / began.elapsed().as_secs_f64(),
-        batch: turns / TIMED_STEPS as f64,
+        batch: turns / timed as f64,
         source_tokens: tokens / turns,
         steps: steps / turns,
         encoder: shape.encoder,
@@ -111,23 +120,31 @@ pub fn pace(model: &Model, dialogues: &[Dialogue], pass: &Pass) -> Result<Pace> 
     })
 }
 
-/// Holds Candle's plain ops on the device of `pass` against the CPU's fused and eight-bit kernels.
+/// Holds a GPU's route, or on the CPU Candle's plain ops, against the CPU's fused and eight-bit kernels.
 pub fn agreement(model: &Model, dialogues: &[Dialogue], pass: &Pass) -> Result<Agreement> {
     let recipe = Recipe::shipped()?;
     let batch = batches(model, dialogues, &recipe)?.swap_remove(0);
+    let said = |dialogue: &Dialogue| dialogue.iter().map(|turn| turn.utterance.clone()).collect();
+    let said: Vec<Vec<Utterance>> = dialogues.iter().take(50).map(said).collect();
+    let requests = said.iter().flat_map(|turns| (1..=turns.len()).map(|end| &turns[end.saturating_sub(4)..end]));
+    let requests: Vec<&[Utterance]> = requests.collect();
     let route = |pass: Pass| -> Result<_> {
-        let (mut parser, mut programs) = (Parser::new(model.clone(), pass.clone())?, Vec::new());
-        for dialogue in dialogues.iter().take(50) {
-            let turns: Vec<Utterance> = dialogue.iter().map(|turn| turn.utterance.clone()).collect();
-            for end in 1..=turns.len() {
-                programs.push(parser.parse(&turns[end.saturating_sub(4)..end])?.readings.swap_remove(0).program);
-            }
-        }
+        let parses = Parser::new(model.clone(), pass.clone())?.parse_all(&requests)?;
+        let programs: Vec<_> = parses.into_iter().map(|mut parse| parse.readings.swap_remove(0).program).collect();
         let learner = Learner::new(model.weights.clone(), &model.description.shape, &recipe, pass)?;
         learner.learn(&batch, 1, [1e-5; 2])?;
-        Ok((programs, learner.learn(&batch, 2, [0.0; 2])?))
+        let gradients = learner.gradients()?;
+        Ok((programs, learner.learn(&batch, 2, [0.0; 2])?.to_scalar::<f32>()?, gradients))
     };
-    let (fast, plain) = (route(Pass::new(&Device::Cpu))?, route(pass.clone().plain())?);
+    let other = if pass.is_fused() { pass.clone().plain() } else { pass.clone() };
+    let (fast, plain) = (route(Pass::new(&Device::Cpu))?, route(other)?);
     let same = fast.0.iter().zip(&plain.0).filter(|(fast, plain)| fast == plain).count();
-    Ok(Agreement { parses: fast.0.len(), same, loss_gap: (fast.1 - plain.1).abs() / fast.1.max(1e-3) })
+    let norm = |tensor: &Tensor| -> Result<f32> { Ok(tensor.sqr()?.sum_all()?.to_scalar::<f32>()?.sqrt()) };
+    let mut gaps = Vec::new();
+    for (fast, plain) in fast.2.iter().zip(&plain.2) {
+        // Some are zero by right, and hold only rounding.
+        gaps.push(f64::from(norm(&(fast - plain)?)? / (norm(fast)? + 1e-5)));
+    }
+    let gradient_gap = quantile(gaps, 1.0) as f32;
+    Ok(Agreement { gradient_gap, parses: fast.0.len(), same, loss_gap: (fast.1 - plain.1).abs() / fast.1.max(1e-3) })
 }

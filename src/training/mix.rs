@@ -8,7 +8,7 @@ use super::dialogue::{Dialogue, Turn};
 use super::lesson::{self, Lesson, Teacher};
 use super::{Corpus, Recipe, generate};
 use crate::language::Act;
-use crate::parser::{MAX_HISTORY, Symbols, Tokeniser};
+use crate::parser::{Symbols, Tokeniser};
 
 pub struct Mix<'a> {
     recipe: &'a Recipe,
@@ -69,12 +69,8 @@ impl<'a> Mix<'a> {
     }
 
     pub fn batches(&self, epoch: usize, tokeniser: &Tokeniser, symbols: &Symbols) -> Vec<Vec<Lesson>> {
-        let (aligner, history) = (Some((&self.aligner, self.recipe.supervise)), self.recipe.history);
-        let (teacher, mut random) = (Teacher { tokeniser, symbols, aligner }, self.recipe.random(epoch));
-        let lesson = |dialogue: &Dialogue| {
-            teacher
-                .lesson(dialogue, if history == 0 || random.bool() { history } else { random.usize(1..=MAX_HISTORY) })
-        };
-        lesson::batches(self.dialogues(epoch).iter().map(lesson), self.recipe)
+        let teacher = Teacher { tokeniser, symbols, aligner: Some((&self.aligner, self.recipe.supervise)) };
+        let lessons = teacher.lessons(&self.dialogues(epoch), self.recipe, &mut self.recipe.random(epoch));
+        lesson::batches(lessons.into_iter(), self.recipe)
     }
 }

@@ -19,10 +19,12 @@ pub mod measure;
 mod mix;
 pub mod model1;
 mod offsets;
+mod omission;
 mod recipe;
 pub mod rows;
 mod run;
 pub mod smcalflow;
+mod world;
 
 pub use adapt::adapt;
 pub use corpus::{Corpus, examples};

@@ -53,6 +53,8 @@ pub struct Recipe {
     pub base: String,
     /// Without it, all of them.
     pub encoder_layers: Option<usize>,
+    /// A trained model to start from, in place of `base`.
+    pub from: Option<PathBuf>,
     pub data: Vec<PathBuf>,
     pub dev: Option<PathBuf>,
     pub generated_turns: usize,
@@ -64,7 +66,11 @@ pub struct Recipe {
     pub coverage: bool,
     pub history: usize,
     pub hide_words: f32,
+    pub word_dropout: f32,
+    pub flags: bool,
+    pub unused_head: bool,
     pub batch_tokens: usize,
+    pub gpu_batch_tokens: usize,
     pub threads: usize,
     pub pretrained_rate: f32,
     pub rate: f32,
@@ -110,6 +116,14 @@ impl Recipe {
             _ => ensure!(sized(recipe.decoder), "`layers` and `width` must be above 0"),
         }
         Ok(recipe)
+    }
+
+    /// With a GPU's batches, each in one share, if the recipe sizes them.
+    pub fn on_gpu(&self) -> Self {
+        match self.gpu_batch_tokens {
+            0 => self.clone(),
+            batch_tokens => Self { batch_tokens, threads: 1, ..self.clone() },
+        }
     }
 
     /// What draws an epoch, from the seed and its number.

@@ -10,7 +10,7 @@ use candle_transformers::models::bert;
 use super::run::train_until;
 use super::*;
 use crate::neural::{Pass, Stack};
-use crate::parser::{DeviceChoice, Parser, Utterance};
+use crate::parser::{DeviceChoice, Kind, Known, MAX_LINE, Parser, Search, Utterance};
 
 const COLOURS: [&str; 6] = ["red", "blue", "green", "pink", "grey", "black"];
 
@@ -79,6 +79,16 @@ fn a_run_learns_to_copy_and_to_use_context_and_resumes_to_the_same_weights() {
     assert!(evaluate(&mut parser, &dialogues, 0).unwrap().exact_match < 0.9);
     let unseen = parser.parse(&[Utterance { text: "set body to mauve".into(), ..Utterance::default() }]).unwrap();
     assert_eq!(unseen.readings[0].program.to_string(), r#"(change that (body "mauve"))"#);
+    marks_what_a_program_leaves_out(&mut parser);
+    flags_reach_the_network_past_the_cache(&mut parser);
+    a_line_past_the_limit_is_refused_and_then_passed_over(&mut parser);
+
+    let second = directory.path().join("c");
+    let still = Recipe { from: Some(whole.clone()), epochs: 1, rate: 0.0, pretrained_rate: 0.0, ..recipe.clone() };
+    train(&Recipe { base: "nowhere".into(), flags: false, unused_head: false, ..still }, &second, &pass).unwrap();
+    let mut second = Parser::load(Some(&second), DeviceChoice::Cpu).unwrap();
+    assert_eq!(evaluate(&mut second, &dialogues, 3).unwrap().exact_match, 1.0);
+    assert!(second.parse(&[said("set body to red")]).unwrap().readings[0].unused.0.is_empty());
 
     train_until(&recipe, &resumed, &pass, 3).unwrap();
     let error = train(&Recipe { seed: 9, ..recipe.clone() }, &resumed, &pass).unwrap_err();
@@ -92,8 +102,35 @@ fn a_run_learns_to_copy_and_to_use_context_and_resumes_to_the_same_weights() {
     assert!(format!("{error:#}").contains("weights.safetensors is damaged"), "{error:#}");
 }
 
+fn said(text: &str) -> Utterance {
+    Utterance { text: text.into(), ..Utterance::default() }
+}
+
+fn marks_what_a_program_leaves_out(parser: &mut Parser) {
+    let (turns, short) = ([said("set body to red")], crate::language::program("(change that)").unwrap());
+    assert_eq!(parser.parse(&turns).unwrap().readings[0].unused.stretches(0.5), []);
+    let unused = parser.unused(&[&turns], &Known::default(), &[&short]).unwrap()[0].stretches(0.5);
+    assert!(unused.last().is_some_and(|(bytes, _)| turns[0].text[bytes.clone()].ends_with("red")), "{unused:?}");
+}
+
+fn flags_reach_the_network_past_the_cache(parser: &mut Parser) {
+    let (turns, mut known) = ([said("set subject to blue"), said("set body to red")], Known::default());
+    known.add(Kind::Subject, "Blue");
+    let blind = parser.parse(&turns).unwrap();
+    assert_ne!(parser.search_knowing(&turns, &known, Search::Usual).unwrap(), blind);
+    assert_eq!(parser.parse(&turns).unwrap(), blind);
+    let readings = parser.search(&turns, Search::Wide).unwrap().readings;
+    assert!(readings.len() > 1 && readings.iter().map(|reading| reading.confidence).sum::<f32>() < 1.0001);
+}
+
+fn a_line_past_the_limit_is_refused_and_then_passed_over(parser: &mut Parser) {
+    let turns = [said(&"é".repeat(MAX_LINE + 1)), said("set body to red")];
+    assert_eq!(parser.parse(&turns[..1]).unwrap_err().to_string(), "a line can have at most 8000 characters");
+    assert_eq!(parser.parse(&turns).unwrap().source.iter().filter(|token| token.age == 1).count(), 2);
+}
+
 #[test]
-fn the_built_in_model_parses_and_learns_alike_by_the_fast_route_and_by_a_gpus() {
+fn the_built_in_model_parses_and_learns_alike_by_the_fast_route_and_by_the_plain_one() {
     let model = crate::parser::Model::load(Some(&Path::new(env!("CARGO_MANIFEST_DIR")).join("models/assistant")));
     let agreement = measure::agreement(&model.unwrap(), &measure::dialogues(40), &Pass::new(&Device::Cpu)).unwrap();
     assert!(agreement.parses >= 40 && agreement.holds(), "{agreement:?}");

@@ -57,7 +57,12 @@ pub fn message(name: &str, email: &str, subject: &str) -> Message {
 fn scripted(line: &str) -> anyhow::Result<Parse> {
     let reading = |text: &str| {
         let (program, confidence) = text.rsplit_once(" @").unwrap_or((text, "0.9"));
-        Ok(Reading { program: language::program(program)?, confidence: confidence.parse()?, steps: Vec::new() })
+        Ok(Reading {
+            program: language::program(program)?,
+            confidence: confidence.parse()?,
+            steps: Vec::new(),
+            unused: Default::default(),
+        })
     };
     Ok(Parse { source: Vec::new(), readings: line.split(" | ").map(reading).collect::<anyhow::Result<_>>()? })
 }

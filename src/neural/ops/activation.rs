@@ -1,18 +1,52 @@
 //! Element by element: GELU, ReLU, dropout and the residual connection.
 
-use std::sync::Arc;
-
 use candle_core::{Result, Tensor};
 
-use super::Pass;
 use super::fuse::fuse;
 use super::simd::{exp, wide};
+use super::{Pass, Route, cuda};
+
+/// Which values dropout keeps. It is a hash of their places, so every route draws the same and none has to send it.
+#[derive(Clone, Copy)]
+pub(super) struct Mask {
+    pub seed: u32,
+    /// The chance of dropping a value, in 256ths.
+    pub threshold: u32,
+}
+
+impl Mask {
+    #[inline(always)]
+    fn factor(self, at: u32) -> f32 {
+        let die = at.wrapping_mul(0x9e37_79b1).wrapping_add(self.seed);
+        let die = (die ^ die >> 16).wrapping_mul(0x85eb_ca6b);
+        let die = (die ^ die >> 13).wrapping_mul(0xc2b2_ae35);
+        if die >> 24 < self.threshold { 0.0 } else { 256.0 / (256.0 - self.threshold as f32) }
+    }
+
+    fn apply(self, mut values: Vec<f32>) -> Vec<f32> {
+        wide(
+            #[inline(always)]
+            || {
+                for (at, value) in values.iter_mut().enumerate() {
+                    *value *= self.factor(at as u32);
+                }
+            },
+        );
+        values
+    }
+
+    fn multiply(self, x: &Tensor) -> Result<Tensor> {
+        x * Tensor::from_vec(self.apply(vec![1.0; x.elem_count()]), x.shape(), x.device())?
+    }
+}
 
 impl Pass {
     /// The exact form, as in BERT.
     pub fn gelu(&self, x: &Tensor) -> Result<Tensor> {
-        if !self.fused {
-            return x.gelu_erf();
+        match self.route {
+            Route::Plain => return x.gelu_erf(),
+            Route::Cuda => return cuda::gelu(x),
+            Route::Fused => {}
         }
         fuse(
             [x],
@@ -28,42 +62,35 @@ impl Pass {
     }
 
     pub fn relu(&self, x: &Tensor) -> Result<Tensor> {
-        if !self.fused {
+        if !self.is_fused() {
             return x.relu();
         }
         let backward = |[x]: [&[f32]; 1], _: &[f32], dy: &[f32]| [combine(x, dy, |x, dy| f32::from(x > 0.0) * dy)];
         fuse([x], x.dims2()?, |[x]| combine(x, x, |x, _| x.max(0.0)), backward)
     }
 
-    fn mask(&mut self, count: usize) -> Option<Vec<f32>> {
-        let ((rate, random), mut dice) = (self.dropout.as_mut()?, vec![0; count]);
-        random.fill(&mut dice);
-        let threshold = (*rate * 256.0) as u8;
-        let kept = 256.0 / (256.0 - f32::from(threshold));
-        Some(dice.into_iter().map(|die| if die < threshold { 0.0 } else { kept }).collect())
+    fn mask(&mut self) -> Option<Mask> {
+        let (rate, random) = self.dropout.as_mut()?;
+        Some(Mask { seed: random.u32(..), threshold: (*rate * 256.0) as u32 })
     }
 
     pub fn dropout(&mut self, x: &Tensor) -> Result<Tensor> {
-        match self.mask(x.elem_count()) {
-            Some(mask) => x * Tensor::from_vec(mask, x.shape(), &self.device)?,
-            None => Ok(x.clone()),
-        }
+        self.mask().map_or_else(|| Ok(x.clone()), |mask| mask.multiply(x))
     }
 
     /// `x + dropout(branch)`
     pub fn residual(&mut self, x: &Tensor, branch: &Tensor) -> Result<Tensor> {
-        let Some(mask) = self.mask(branch.elem_count()) else { return x + branch };
-        if !self.fused {
-            return x + (branch * Tensor::from_vec(mask, branch.shape(), &self.device)?)?;
+        let Some(mask) = self.mask() else { return x + branch };
+        match self.route {
+            Route::Plain => x + mask.multiply(branch)?,
+            Route::Cuda => cuda::residual(x, branch, mask),
+            Route::Fused => fuse(
+                [x, branch],
+                x.dims2()?,
+                |[x, branch]| combine(x, &mask.apply(branch.to_vec()), |x, branch| x + branch),
+                move |_, _, dy| [dy.to_vec(), mask.apply(dy.to_vec())],
+            ),
         }
-        let mask = Arc::new(mask);
-        let again = Arc::clone(&mask);
-        fuse(
-            [x, branch],
-            x.dims2()?,
-            |[x, branch]| x.iter().zip(branch).zip(&*mask).map(|((x, branch), mask)| x + branch * mask).collect(),
-            move |_, _, dy| [dy.to_vec(), combine(dy, &again, |dy, mask| dy * mask)],
-        )
     }
 }
 

@@ -4,9 +4,10 @@ use std::sync::{Arc, OnceLock};
 
 use candle_core::{Result, Tensor};
 
-use super::Pass;
+use super::cuda::Ragged;
 use super::fuse::fuse;
 use super::simd::{add_scaled, dot, exp, wide};
+use super::{Pass, Route};
 
 /// For each query, the rows of keys that it may attend to.
 #[derive(Debug, Clone)]
@@ -14,11 +15,11 @@ pub struct Links {
     keys: Arc<Vec<Vec<usize>>>,
     /// The most keys that any query has.
     width: usize,
-    /// `keys` on the device, once the plain route has asked for them.
+    /// `keys` on the device, once the CUDA route has asked for them.
     sent: OnceLock<Tensor>,
 }
 
-/// Candle's `gather` and `scatter` pass over this index.
+/// Candle's `index_select` gives zeros for this index.
 const NO_KEY: u32 = u32::MAX;
 
 impl Links {
@@ -86,25 +87,33 @@ impl Links {
         sums
     }
 
-    /// Each query's keys, padded: [heads, queries, width].
-    fn indices(&self, heads: usize, pass: &Pass) -> Result<Tensor> {
-        let shape = (self.keys.len(), self.width);
-        let sent = match self.sent.get() {
+    fn ragged(&self, heads: usize, size: usize, pass: &Pass) -> Result<Ragged> {
+        let links = match self.sent.get() {
             Some(sent) => sent,
             None => {
-                let key = |keys: &Vec<usize>, at: usize| keys.get(at).map_or(NO_KEY, |&key| key as u32);
-                let keys = self.keys.iter().flat_map(|keys| (0..self.width).map(|at| key(keys, at)));
-                let sent = Tensor::from_vec(keys.collect(), shape, &pass.device)?;
+                let mut list = vec![self.keys.len() as u32 + 1; self.keys.len() + 1];
+                for (query, keys) in self.keys.iter().enumerate() {
+                    list.extend(keys.iter().map(|&key| key as u32));
+                    list[query + 1] = list.len() as u32;
+                }
+                let sent = Tensor::new(list, &pass.device)?;
                 self.sent.get_or_init(|| sent)
             }
         };
-        sent.broadcast_as((heads, shape.0, shape.1))?.contiguous()
+        Ok(Ragged { links: links.clone(), heads, size, width: self.width })
+    }
+
+    /// Each query's keys, padded: [queries, width, 1].
+    fn padded(&self, pass: &Pass) -> Result<Tensor> {
+        let key = |keys: &Vec<usize>, at: usize| keys.get(at).map_or(NO_KEY, |&key| key as u32);
+        let keys = self.keys.iter().flat_map(|keys| (0..self.width).map(|at| key(keys, at)));
+        Tensor::from_vec(keys.collect(), (self.keys.len(), self.width, 1), &pass.device)
     }
 }
 
-/// From [rows, heads × size] to [heads, rows, size].
-fn by_head(x: &Tensor, heads: usize) -> Result<Tensor> {
-    x.reshape((x.dim(0)?, heads, ()))?.transpose(0, 1)?.contiguous()
+/// The rows of `table` that `padded` names: [queries, width, heads, size].
+fn seen(table: &Tensor, padded: &Tensor, heads: usize) -> Result<Tensor> {
+    table.contiguous()?.index_select(&padded.flatten_all()?, 0)?.reshape((padded.dim(0)?, padded.dim(1)?, heads, ()))
 }
 
 impl Pass {
@@ -119,31 +128,33 @@ impl Pass {
         heads: usize,
     ) -> Result<Tensor> {
         let size = queries.dim(1)? / heads;
-        match bias {
-            Some(bias) if self.fused => return fused_attend([queries, keys, bias], links, heads, size),
-            None if self.fused => return fused_attend([queries, keys], links, heads, size),
-            _ => {}
+        match (self.route, bias) {
+            (Route::Fused, Some(bias)) => return fused_attend([queries, keys, bias], links, heads, size),
+            (Route::Fused, None) => return fused_attend([queries, keys], links, heads, size),
+            (Route::Cuda, _) => return links.ragged(heads, size, self)?.attend(queries, keys, bias),
+            (Route::Plain, _) => {}
         }
-        // A GPU multiplies every query by every key sooner than it copies out each query's own keys.
-        let indices = links.indices(heads, self)?;
-        let products = by_head(queries, heads)?.matmul(&by_head(keys, heads)?.t()?)?.gather(&indices, 2)?;
-        let padding = (indices.eq(NO_KEY)?.to_dtype(products.dtype())? * -1e9)?;
-        let mut scores = ((products / (size as f64).sqrt())? + padding)?;
+        let (padded, count) = (links.padded(self)?, queries.dim(0)?);
+        let products = seen(keys, &padded, heads)?.broadcast_mul(&queries.reshape((count, 1, heads, size))?)?.sum(3)?;
+        let padding = (padded.eq(NO_KEY)?.to_dtype(products.dtype())? * -1e9)?;
+        let mut scores = (products / (size as f64).sqrt())?.broadcast_add(&padding)?.t()?.contiguous()?;
         if let Some(bias) = bias {
-            scores = (by_head(bias, heads)? + scores)?;
+            scores = (bias.reshape(scores.shape())? + scores)?;
         }
         // Candle's softmax also takes a gradient through the maximum, which costs ops and comes to zero.
         let raised = scores.broadcast_sub(&scores.detach().max_keepdim(2)?)?.exp()?;
-        raised.broadcast_div(&raised.sum_keepdim(2)?)?.transpose(0, 1)?.flatten_from(1)
+        raised.broadcast_div(&raised.sum_keepdim(2)?)?.flatten_from(1)
     }
 
     /// The values averaged under the weights that `attend` gave.
     pub fn mix(&self, weights: &Tensor, values: &Tensor, links: &Links, heads: usize) -> Result<Tensor> {
         let (count, size) = (weights.dim(0)?, values.dim(1)? / heads);
-        if !self.fused {
-            let all = Tensor::zeros((heads, count, values.dim(0)?), weights.dtype(), &self.device)?;
-            let all = all.scatter(&links.indices(heads, self)?, &by_head(weights, heads)?, 2)?;
-            return all.matmul(&by_head(values, heads)?)?.transpose(0, 1)?.flatten_from(1);
+        if self.route == Route::Cuda {
+            return links.ragged(heads, size, self)?.mix(weights, values);
+        }
+        if self.route == Route::Plain {
+            let weights = weights.reshape((count, heads, links.width, 1))?.transpose(1, 2)?;
+            return seen(values, &links.padded(self)?, heads)?.broadcast_mul(&weights)?.sum(1)?.flatten_from(1);
         }
         let again = links.clone();
         fuse(

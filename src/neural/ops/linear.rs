@@ -2,9 +2,9 @@
 
 use candle_core::{Result, Tensor, bail};
 
-use super::Pass;
 use super::fuse::fuse;
 use super::simd::add_scaled;
+use super::{Pass, Route, cuda};
 
 /// `gemm` rearranges the weights whenever the result has more values than this. With only a row for each beam that takes
 /// most of the time, so a few rows are multiplied in strips of columns that stay within it.
@@ -14,12 +14,14 @@ const STRIP: usize = 32;
 impl Pass {
     /// `x` is [rows, inputs], `weight` [outputs, inputs] and `bias` [outputs].
     pub fn linear(&self, x: &Tensor, weight: &Tensor, bias: &Tensor) -> Result<Tensor> {
-        if !self.fused {
-            return x.matmul(&weight.t()?)?.broadcast_add(bias);
-        }
         let ((rows, inputs), outputs) = (x.dims2()?, bias.dims1()?);
         if weight.dims2()? != (outputs, inputs) {
             bail!("a weight of shape {:?} can't map {inputs} values to {outputs}", weight.shape());
+        }
+        match self.route {
+            Route::Plain => return x.matmul(&weight.t()?)?.broadcast_add(bias),
+            Route::Cuda => return cuda::linear(x, weight, bias),
+            Route::Fused => {}
         }
         fuse(
             [x, weight, bias],

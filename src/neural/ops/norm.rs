@@ -2,9 +2,9 @@
 
 use candle_core::{Result, Tensor};
 
-use super::Pass;
 use super::fuse::fuse;
 use super::simd::{dot, sum, wide};
+use super::{Pass, Route, cuda};
 
 /// BERT's, or for the norm that does not centre, T5's.
 fn epsilon(centre: bool) -> f32 {
@@ -13,7 +13,10 @@ fn epsilon(centre: bool) -> f32 {
 
 impl Pass {
     pub fn layer_norm(&self, x: &Tensor, gain: &Tensor, bias: &Tensor, centre: bool) -> Result<Tensor> {
-        if !self.fused {
+        if self.route == Route::Cuda {
+            return cuda::layer_norm(x, gain, bias, centre, epsilon(centre));
+        }
+        if self.route == Route::Plain {
             let centred = if centre { x.broadcast_sub(&x.mean_keepdim(1)?)? } else { x.clone() };
             let deviation = (centred.sqr()?.mean_keepdim(1)? + f64::from(epsilon(centre)))?.sqrt()?;
             return centred.broadcast_div(&deviation)?.broadcast_mul(gain)?.broadcast_add(bias);

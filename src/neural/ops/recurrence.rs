@@ -68,7 +68,7 @@ impl Pass {
     /// to the input, forget and output gates and to the candidate, and `recurrent` is [4 × width, width].
     pub fn lstm(&self, gates: &Tensor, recurrent: &Tensor, initial: &Tensor, chain: &Chain) -> Result<Tensor> {
         let width = recurrent.dim(1)?;
-        if !self.fused {
+        if !self.is_fused() {
             return chain.unroll(initial, self, |rows, before| {
                 let kept = before.narrow(1, 0, width)?.contiguous()?.matmul(&recurrent.t()?)?;
                 let gates = (self.rows(gates, rows.iter().copied())? + kept)?.chunk(4, 1)?;

@@ -177,7 +177,7 @@ fn type_in(app: &mut App, text: &str) {
 
 fn preview(app: &mut App) -> Preview {
     let request = app.take_request().unwrap();
-    let reading = Reading { program: trace().program, confidence: 0.5, steps: Vec::new() };
+    let reading = Reading { program: trace().program, confidence: 0.5, steps: Vec::new(), unused: Default::default() };
     Preview { edit: request.edit, parse: Ok(Parse { source: Vec::new(), readings: vec![reading] }) }
 }
 
@@ -223,7 +223,12 @@ fn arrows_recall_earlier_lines_and_bring_back_the_unfinished_one() {
 fn inspector(trace: Trace) -> View {
     let parse = Parse {
         source: trace.source,
-        readings: vec![Reading { program: trace.program, confidence: 0.93, steps: trace.steps }],
+        readings: vec![Reading {
+            program: trace.program,
+            confidence: 0.93,
+            steps: trace.steps,
+            unused: Default::default(),
+        }],
     };
     let model = Model::new(String::new(), String::new(), move |_, _| Ok(parse.clone()));
     let turn = Utterance { text: "say turquoise".into(), ..Utterance::default() };
