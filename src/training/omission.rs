@@ -19,7 +19,7 @@ pub struct Omission {
     pub words: Vec<(Range<usize>, Option<bool>)>,
 }
 
-/// Without one optional argument or one step, if there is one whose words are clear.
+/// Without one optional argument, step, exception or condition, if there is one whose words are clear.
 pub fn omit(text: &str, program: &Expr, aligner: &Aligner, random: &mut Rng) -> Option<Omission> {
     let mut clauses = program.nodes().split_off(1);
     random.shuffle(&mut clauses);
@@ -31,9 +31,14 @@ pub fn omit(text: &str, program: &Expr, aligner: &Aligner, random: &mut Rng) -> 
 
 fn without(node: &Expr, clause: &Expr) -> Expr {
     let Expr::Form(name, args) = node else { return node.clone() };
-    let mut args: Vec<Expr> =
+    let args: Vec<Expr> =
         args.iter().filter(|arg| !std::ptr::eq(*arg, clause)).map(|arg| without(arg, clause)).collect();
-    if name == "do" && args.len() == 1 { args.remove(0) } else { Expr::form(name, args) }
+    // What joined two things goes with the one that was deleted.
+    match (name.as_str(), &args[..]) {
+        ("do" | "except" | "both" | "either", [only]) => only.clone(),
+        ("if", [then]) if then.head() == "then" && then.args().len() == 1 => then.args()[0].clone(),
+        _ => Expr::form(name, args),
+    }
 }
 
 fn label(

@@ -65,36 +65,38 @@ impl<'a> Worlds<'a> {
 }
 
 fn mentions(dialogue: &[Turn]) -> Vec<Mention<'_>> {
-    /// `noun` is the nearest `event` or `mail` around the form.
-    fn walk<'a>(form: &'a Expr, noun: &'a str, found: &mut Vec<Mention<'a>>) {
-        let noun = if matches!(form.head(), "event" | "mail") { form.head() } else { noun };
+    /// `sought` is whether the form is part of a search.
+    fn walk<'a>(form: &'a Expr, sought: bool, found: &mut Vec<Mention<'a>>) {
+        let sought = sought || matches!(form.head(), "event" | "mail" | "refine" | "is" | "isnt");
         for arg in form.args() {
             match arg.text() {
-                Some(text) => found.extend(roles(form.head(), noun).iter().map(|&(kind, chance)| (text, kind, chance))),
-                None => walk(arg, noun, found),
+                Some(text) => {
+                    found.extend(roles(form.head(), sought).iter().map(|&(kind, chance)| (text, kind, chance)))
+                }
+                None => walk(arg, sought, found),
             }
         }
     }
     let mut found = Vec::new();
-    dialogue.iter().filter_map(|turn| turn.program.as_ref()).for_each(|program| walk(program, "", &mut found));
+    dialogue.iter().filter_map(|turn| turn.program.as_ref()).for_each(|program| walk(program, false, &mut found));
     found
 }
 
-fn roles(form: &str, noun: &str) -> &'static [(Kind, f32)] {
+fn roles(form: &str, sought: bool) -> &'static [(Kind, f32)] {
     let takes_people = || {
-        let slots = grammar().form_id(form).into_iter().flat_map(|form| &grammar().forms[form].slots);
-        slots.into_iter().any(|slot| slot.label.contains("People"))
+        let mut slots = grammar().form_id(form).into_iter().flat_map(|form| &grammar().forms[form].slots);
+        slots.any(|slot| slot.label.contains("People") || slot.label.contains("Things"))
     };
-    match (form, noun) {
-        ("folder", _) => &[(Kind::Folder, PRESENT)],
-        ("calendar", _) => &[(Kind::Calendar, PRESENT)],
-        ("pick", _) => &[(Kind::Option, PRESENT), (Kind::Contact, 0.5)],
-        ("some", _) => &[(Kind::Event, 0.5), (Kind::Subject, 0.5)],
-        ("title" | "like", "event") => &[(Kind::Event, PRESENT)],
-        ("subject" | "about" | "like", "mail") | ("about", _) => &[(Kind::Subject, PRESENT)],
-        ("title", _) => &[(Kind::Event, ALREADY)],
-        ("subject", _) => &[(Kind::Subject, ALREADY)],
-        ("name", _) => &[(Kind::Contact, ALREADY)],
+    match form {
+        "folder" => &[(Kind::Folder, PRESENT)],
+        "calendar" => &[(Kind::Calendar, PRESENT)],
+        "pick" => &[(Kind::Option, PRESENT), (Kind::Contact, 0.5)],
+        "the" => &[(Kind::Event, 0.45), (Kind::Subject, 0.45), (Kind::Contact, 0.1)],
+        "title" if sought => &[(Kind::Event, PRESENT)],
+        "subject" | "about" if sought => &[(Kind::Subject, PRESENT)],
+        "title" => &[(Kind::Event, ALREADY)],
+        "subject" => &[(Kind::Subject, ALREADY)],
+        "name" => &[(Kind::Contact, ALREADY)],
         _ if takes_people() => &[(Kind::Contact, PRESENT)],
         _ => &[],
     }
