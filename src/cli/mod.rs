@@ -3,6 +3,7 @@
 mod align;
 mod annotate;
 mod bench;
+mod connect;
 mod eval;
 mod experiment;
 mod flags;
@@ -10,12 +11,14 @@ mod import;
 mod learn;
 mod list;
 mod manual;
+mod outbox;
 mod replay;
 mod run;
 mod setup;
+mod sync;
 mod train;
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -49,7 +52,13 @@ enum Command {
     Import(import::Import),
     /// Print the events, the inbox or the contacts
     List(list::List),
-    /// Write the settings for your own mail, calendars and contacts
+    /// Set up your account, and fetch its mail, calendars and contacts
+    Connect(Box<connect::Connect>),
+    /// Sync with your account's servers, and send the mail that is due
+    Sync(sync::Sync),
+    /// List the mail that waits to be sent, and send or withdraw it
+    Outbox(outbox::Outbox),
+    /// Write the settings for mail, calendars and contacts that you already sync
     Init(setup::Init),
     /// Check the settings and all that they name
     Doctor,
@@ -109,6 +118,8 @@ fn dispatch(Arguments { plain, resume, command, flags }: Arguments) -> Result<Ex
         command,
         Some(
             Command::Init(_)
+                | Command::Connect(_)
+                | Command::Sync(_)
                 | Command::Annotate(_)
                 | Command::Learn(_)
                 | Command::Export(_)
@@ -123,9 +134,12 @@ fn dispatch(Arguments { plain, resume, command, flags }: Arguments) -> Result<Ex
         saved.map_or(Ok(()), |file| assistant.resume(&file)).map(|()| assistant)
     };
     match command {
-        None if plain => setup::then_send(&flags, || ui::plain::chat(&mut open()?))?,
-        None => return setup::then_send(&flags, || ui::screen::chat(open)),
-        Some(Command::Run(run)) => setup::then_send(&flags, || run.run(&flags))?,
+        None if plain => outbox::then_send(&flags, || ui::plain::chat(&mut open()?))?,
+        None => return outbox::then_send(&flags, || ui::screen::chat(open)),
+        Some(Command::Run(run)) => outbox::then_send(&flags, || run.run(&flags))?,
+        Some(Command::Connect(connect)) => connect.run(&flags)?,
+        Some(Command::Sync(sync)) => sync.run(&flags)?,
+        Some(Command::Outbox(outbox)) => outbox.run(&flags)?,
         Some(Command::Init(init)) => init.run(&flags)?,
         Some(Command::Doctor) => setup::doctor(&flags)?,
         Some(Command::Import(import)) => import.run(&flags)?,
@@ -154,6 +168,17 @@ fn print(text: &str) -> Result<()> {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
         _ => Ok(()),
     }
+}
+
+/// `None` for no answer, and where there is no terminal to ask on.
+fn ask(question: &str) -> Result<Option<String>> {
+    if !io::stdin().is_terminal() {
+        return Ok(None);
+    }
+    write!(io::stderr(), "{question}: ")?;
+    let mut answer = String::new();
+    ensure!(io::stdin().read_line(&mut answer)? > 0, "the input ended, and nothing was changed");
+    Ok(Some(answer.trim().to_owned()).filter(|answer| !answer.is_empty()))
 }
 
 #[cfg(test)]

@@ -69,15 +69,3 @@ pub fn doctor(flags: &Flags) -> Result<()> {
     ensure!(errors == 0, "{errors} of the checks failed");
     Ok(())
 }
-
-/// Runs a chat, and then sends what it left in the outbox, however it ended.
-pub fn then_send<T>(flags: &Flags, chat: impl FnOnce() -> Result<T>) -> Result<T> {
-    let outcome = chat();
-    let troubles = flags.home().ok().filter(|_| !flags.read_only).map(|home| store::finish_sending(&home));
-    let troubles = troubles.unwrap_or_default();
-    if outcome.is_ok() {
-        ensure!(troubles.is_empty(), "{}", troubles.join("\n"));
-    }
-    crate::ui::warn(troubles);
-    outcome
-}

@@ -10,6 +10,7 @@ use toml::{Table, Value};
 use super::locations::{MailTable, ShelfTable};
 use super::mail::Folders;
 use super::sending::{Outbox, SendTable};
+use super::sync::{SyncTable, Syncing};
 use super::{CALENDAR, CONTACTS, disk, text};
 use crate::world::{Address, Settings};
 
@@ -24,6 +25,7 @@ pub struct Config {
     pub contacts: Vec<PathBuf>,
     /// `None` while nothing may leave the machine.
     pub outbox: Option<Outbox>,
+    pub syncing: Option<Syncing>,
 }
 
 pub fn read(home: &Path, warnings: &mut Vec<String>) -> Result<Config> {
@@ -47,10 +49,12 @@ pub fn parse(source: &str, home: &Path, warnings: &mut Vec<String>) -> Result<Co
     };
     let (calendars, contacts) = (shelf(CALENDAR)?, shelf(CONTACTS)?);
     let send = section::<SendTable>(&mut table, "send")?;
+    let syncing = section::<SyncTable>(&mut table, "sync")?.map(|sync| sync.syncing(home)).transpose();
+    let syncing = syncing.context("in [sync]")?;
     let (user, settings) = personal(&table, warnings)?;
     let sending = send.map(|send| send.sending(home, &user.email)).transpose().context("in [send]")?;
     let outbox = sending.map(|sending| Outbox { home: home.to_owned(), sending, folders: mail.clone() });
-    Ok(Config { user, settings, mail, calendars, contacts, outbox })
+    Ok(Config { user, settings, mail, calendars, contacts, outbox, syncing })
 }
 
 fn personal(table: &Table, warnings: &mut Vec<String>) -> Result<(Address, Settings)> {

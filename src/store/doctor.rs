@@ -7,7 +7,7 @@ use jiff::ZonedDateTime;
 
 use super::locations::is_maildir;
 use super::mail::FOLDERS;
-use super::{Store, config, disk, init, text};
+use super::{Review, Store, config, init, text};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Verdict {
@@ -20,16 +20,38 @@ pub enum Verdict {
 pub fn doctor(home: &Path, now: &ZonedDateTime, read_only: bool) -> Vec<(Verdict, String)> {
     let file = home.join(config::FILE);
     if !file.exists() {
-        return vec![(Verdict::Error, format!("there is no {}; `attendant init` writes one", file.display()))];
+        return vec![(
+            Verdict::Error,
+            format!("there is no {}; `attendant connect` or `attendant init` writes one", file.display()),
+        )];
     }
     let mut findings = match Store::open_read_only(home, now) {
         Ok(mut store) => {
             let warnings = store.take_warnings().into_iter().map(|warning| (Verdict::Warning, warning));
-            store.findings(!read_only).into_iter().chain(warnings).collect()
+            store.findings(!read_only).into_iter().chain(outbox_and_sync(home, now)).chain(warnings).collect()
         }
         Err(error) => vec![(Verdict::Error, format!("{error:#}"))],
     };
     findings.iter_mut().for_each(|(_, line)| *line = text::clean_line(line));
+    findings
+}
+
+fn outbox_and_sync(home: &Path, now: &ZonedDateTime) -> Vec<(Verdict, String)> {
+    let (review, zone) = (Review::open(home), now.time_zone());
+    let line = |message| (Verdict::Warning, format!("outbox: {}", review.describe(&message, zone)));
+    let mut findings: Vec<_> = review.waiting().unwrap_or_default().into_iter().map(line).collect();
+    let Some(syncing) = config::read(home, &mut Vec::new()).ok().and_then(|config| config.syncing) else {
+        return findings;
+    };
+    findings.extend(syncing.programs.iter().map(|program| match program.find() {
+        Ok(path) => (Verdict::Ok, format!("sync: through {}", path.display())),
+        Err(error) => (Verdict::Error, format!("sync: {error:#}")),
+    }));
+    findings.push(match syncing.last() {
+        Some(last) if last.error.is_none() => (Verdict::Ok, format!("sync: {}", last.summary(zone))),
+        Some(last) => (Verdict::Warning, format!("sync: {}", last.summary(zone))),
+        None => (Verdict::Warning, "sync: there has been none; `attendant sync` makes one".into()),
+    });
     findings
 }
 
@@ -80,11 +102,6 @@ impl Store {
             Some(Ok(route)) => (Verdict::Ok, format!("sending: {route}")),
             Some(Err(error)) => (Verdict::Error, format!("sending: {error:#}")),
         });
-        let queued = disk::list(&self.home.join(super::sending::FOLDER)).unwrap_or_default();
-        let waiting = queued.iter().filter(|path| path.extension().is_some_and(|ending| ending == "waiting")).count();
-        if waiting > 0 {
-            findings.push((Verdict::Warning, format!("outbox: {waiting} waiting, for the next chat that can send")));
-        }
         findings
     }
 }

@@ -6,15 +6,12 @@ use anyhow::{Context, Result, ensure};
 use toml::{Table, Value};
 
 use super::locations::is_maildir;
-use super::{config, disk};
+use super::{config, disk, special};
 
-/// What mail servers call each folder.
-const USUAL_NAMES: [(&str, &[&str]); 4] = [
-    ("sent", &["Sent", "Sent Items", "Sent Messages", "Sent Mail", "[Gmail]/Sent Mail"]),
-    ("drafts", &["Drafts", "[Gmail]/Drafts"]),
-    ("archive", &["Archive", "Archives", "[Gmail]/All Mail"]),
-    ("trash", &["Trash", "Deleted Items", "Deleted Messages", "Bin", "[Gmail]/Trash", "[Gmail]/Bin"]),
-];
+/// The keys of the `[mail]` table that name a folder, and the name of one that has to be made.
+const FOLDERS: [(&str, &str); 4] = [("sent", "Sent"), ("drafts", "Drafts"), ("archive", "Archive"), ("trash", "Trash")];
+/// What the collection that a server makes for a new user tends to be called.
+const MAIN_COLLECTIONS: [&str; 7] = ["default", "personal", "home", "calendar", "contacts", "addressbook", "card"];
 
 #[derive(Debug, Default)]
 pub struct Setup {
@@ -31,9 +28,14 @@ pub struct Setup {
 pub fn init(home: &Path, setup: Setup, replaces: bool) -> Result<PathBuf> {
     let path = home.join(config::FILE);
     ensure!(replaces || !path.exists(), "{} exists; edit it, or replace it with --force", path.display());
-    let source = setup.source()?;
+    write_settings(home, &setup.table()?)
+}
+
+/// Only if they can be used. Returns the file.
+pub fn write_settings(home: &Path, settings: &Table) -> Result<PathBuf> {
+    let (path, source) = (home.join(config::FILE), toml::to_string(settings)?);
     config::parse(&source, home, &mut Vec::new())?;
-    if let Some(old) = disk::read_if_present(&path)? {
+    if let Some(old) = disk::read_if_present(&path)?.filter(|old| old != source.as_bytes()) {
         disk::write(&path.with_extension("toml.old"), &old)?;
     }
     disk::write(&path, source.as_bytes())?;
@@ -41,17 +43,12 @@ pub fn init(home: &Path, setup: Setup, replaces: bool) -> Result<PathBuf> {
 }
 
 impl Setup {
-    fn source(self) -> Result<String> {
+    fn table(self) -> Result<Table> {
         let mut table = Table::from_iter([("version".into(), 1.into()), ("email".into(), self.email.into())]);
         table.extend(self.name.map(|name| ("name".into(), name.into())));
         if let Some(root) = &self.mail {
             let mut mail = Table::from_iter([("path".into(), absolute(root)?)]);
-            for (key, names) in USUAL_NAMES {
-                let is_there = |name: &&&str| {
-                    is_maildir(&root.join(name)) || is_maildir(&root.join(format!(".{}", name.replace('/', "."))))
-                };
-                mail.insert(key.into(), (*names.iter().find(is_there).unwrap_or(&names[0])).into());
-            }
+            mail.extend(special_folders(root));
             table.insert("mail".into(), mail.into());
         }
         for (key, folders) in [("calendar", &self.calendars), ("contacts", &self.contacts)] {
@@ -66,8 +63,32 @@ impl Setup {
         if !self.send.is_empty() {
             table.insert("send".into(), self.send.into());
         }
-        Ok(toml::to_string(&table)?)
+        Ok(table)
     }
+}
+
+/// The setting for each folder that has a purpose: the likeliest of those under `root`, or else the usual name.
+pub fn special_folders(root: &Path) -> Table {
+    // Hidden ones too, and one level down, which is where Gmail and Courier keep them.
+    let within = |folder: &Path| -> Vec<String> {
+        let entries = folder.read_dir().into_iter().flatten().flatten();
+        let names = entries.filter_map(|entry| entry.file_name().into_string().ok());
+        names.filter(|name| !["cur", "new", "tmp"].contains(&name.as_str())).collect()
+    };
+    let mut names = within(root);
+    for parent in names.clone() {
+        names.extend(within(&root.join(&parent)).iter().map(|name| format!("{parent}/{name}")));
+    }
+    names.retain(|name| is_maildir(&root.join(name)));
+    let is_dotted = is_maildir(root);
+    let setting = |(key, usual): (&str, &str)| {
+        let ranked =
+            names.iter().filter_map(|name| Some((special::purpose(name).filter(|found| found.0 == key)?, name)));
+        let name = ranked.min().map_or(usual, |(_, name)| name);
+        let name = if is_dotted { name.strip_prefix('.').unwrap_or(name).replace('.', "/") } else { name.to_owned() };
+        (key.to_owned(), name.into())
+    };
+    FOLDERS.into_iter().map(setting).collect()
 }
 
 fn absolute(path: &Path) -> Result<Value> {
@@ -75,7 +96,8 @@ fn absolute(path: &Path) -> Result<Value> {
     Ok(path.to_str().with_context(|| format!("the name of {} is not UTF-8", path.display()))?.into())
 }
 
-/// The collections in a folder that holds only collections, as vdirsyncer makes. A file put there is never synced.
+/// The collections in a folder that holds only collections, as vdirsyncer makes, with the likeliest main one first.
+/// A file put beside them is never synced.
 pub fn collections(folder: &Path) -> Vec<PathBuf> {
     let mut entries = disk::list(folder).unwrap_or_default();
     let is_item = |path: &PathBuf| path.extension().is_some_and(|ending| ending == "ics" || ending == "vcf");
@@ -83,6 +105,11 @@ pub fn collections(folder: &Path) -> Vec<PathBuf> {
         return Vec::new();
     }
     entries.retain(|path| path.is_dir());
-    entries.sort();
+    entries.sort_by_cached_key(|path| {
+        let shown = std::fs::read_to_string(path.join("displayname")).unwrap_or_default();
+        let names = [shown.as_str(), path.file_name().and_then(|name| name.to_str()).unwrap_or_default()];
+        let is_named = |main: &&str| names.iter().any(|name| name.trim().eq_ignore_ascii_case(main));
+        (MAIN_COLLECTIONS.iter().position(is_named).unwrap_or(usize::MAX), path.clone())
+    });
     entries
 }

@@ -71,7 +71,9 @@ impl MailTable {
                 Layout::Plain if folder == Folder::Inbox && inbox.is_none() => *path = root.join("INBOX"),
                 Layout::Plain => *path = root.join(name),
                 Layout::Dotted if folder == Folder::Inbox => {}
-                Layout::Dotted => *path = root.join(format!(".{}", name.trim_start_matches('.').replace('/', "."))),
+                Layout::Dotted => {
+                    *path = root.join(format!(".{}", name.strip_prefix('.').unwrap_or(&name).replace('/', ".")))
+                }
             }
         }
         for (at, path) in folders.0.iter().enumerate() {

@@ -3,6 +3,7 @@
 //! The files are the truth and memory is a copy of them. A change is planned against the files, made through the
 //! journal, and then read back like any other program's.
 
+mod account;
 mod cache;
 mod calendar;
 mod config;
@@ -21,6 +22,8 @@ mod mock;
 mod plan;
 mod sending;
 mod shelf;
+mod special;
+mod sync;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -32,13 +35,16 @@ use anyhow::{Result, ensure};
 use jiff::ZonedDateTime;
 use jiff::tz::TimeZone;
 
+pub use self::account::{Account, IMAP, Provider, SMTP, Secret, connect};
 use self::diary::Diary;
 pub use self::doctor::{Verdict, doctor};
 pub use self::init::{Setup, init};
 use self::journal::Journal;
 use self::mail::Maildir;
+pub use self::sending::Review;
 use self::sending::{Courier, Outbox};
 use self::shelf::Shelf;
+pub use self::sync::{Extras, Outcome, Syncer};
 use crate::world::{
     Address, Change, Event, Invitation, Ledger, Mentions, Message, Person, Refusal, Section, Settings, World,
 };
@@ -110,9 +116,13 @@ impl Store {
         Ok(store)
     }
 
-    /// From now until the store is dropped, sends what is due in the outbox. See [`finish_sending`] for the rest.
+    /// From now until the store is dropped, sends what is due in the outbox. See [`Review::deliver`] for the rest.
     pub fn start_sending(&mut self) {
-        self.courier = self.outbox.clone().filter(|_| !self.read_only).map(Courier::start);
+        let outbox = self.outbox.clone().filter(|_| !self.read_only);
+        self.courier = outbox.map(|outbox| Courier::start(outbox, self.zone.clone()));
+        if self.courier.is_none() {
+            self.warnings.extend(sending::stranded(&self.home, &self.zone));
+        }
     }
 
     pub fn settings(&self) -> &Settings {
@@ -203,15 +213,6 @@ impl Ledger for Store {
     fn undo(&mut self) -> Result<Option<String>, Refusal> {
         self.exclusively(|store| store.journal().undo()).map_err(refusal)
     }
-}
-
-/// Once a conversation is over, sends at once what it left in the outbox. Returns what went wrong and is not yet told.
-pub fn finish_sending(home: &Path) -> Vec<String> {
-    let Some(outbox) = config::read(home, &mut Vec::new()).ok().and_then(|config| config.outbox) else {
-        return Vec::new();
-    };
-    let trouble = outbox.deliver(true).err().map(|error| format!("the outbox is held up: {error:#}"));
-    outbox.take_notices().into_iter().chain(trouble).map(|line| text::clean_line(&line)).collect()
 }
 
 /// The error and its causes as a sentence.

@@ -14,6 +14,7 @@ use crate::world::{Address, Event, Folder, Frequency, Message, Person, Repeat};
 
 /// Present while the home is being filled, so that a fill that is broken off is done again.
 const UNFINISHED: &str = ".filling";
+pub const SETTINGS: &[u8] = include_bytes!("config.toml");
 const CONTENT: &str = concat!(include_str!("people.toml"), include_str!("events.toml"), include_str!("messages.toml"));
 
 pub fn fill_if_empty(home: &Path, now: &ZonedDateTime) -> Result<()> {
@@ -39,7 +40,7 @@ pub fn fill_if_empty(home: &Path, now: &ZonedDateTime) -> Result<()> {
     for (path, bytes) in toml::from_str::<Mock>(CONTENT)?.files(home, now)? {
         disk::write_quickly(&path, &bytes)?;
     }
-    disk::write(&home.join(config::FILE), include_bytes!("config.toml"))?;
+    disk::write(&home.join(config::FILE), SETTINGS)?;
     disk::remove(&home.join(UNFINISHED))
 }
 

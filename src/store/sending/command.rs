@@ -27,7 +27,7 @@ pub enum Line {
 
 impl Line {
     /// The program, with `~/` spelled out there and in the arguments.
-    fn command(&self) -> Result<Command> {
+    pub fn command(&self) -> Result<Command> {
         let words: Vec<&str> = match self {
             Self::Text(text) => text.split_whitespace().collect(),
             Self::Words(words) => words.iter().map(String::as_str).collect(),
@@ -55,10 +55,11 @@ impl Line {
         run(self.command().map_err(Failure::Refused)?.args(["-i", "-t"]).stdin(input).stdout(Stdio::null())).map(drop)
     }
 
-    /// The first line that the command prints.
-    pub fn password(&self) -> Result<String> {
-        let child = run(self.command()?.stdin(Stdio::null()).stdout(Stdio::piped()));
-        let output = child.map_err(|(Failure::Refused(error) | Failure::Unsure(error))| error)?.stdout;
+    /// The first line that the command prints, when it runs in this folder or else in ours.
+    pub fn secret_in(&self, folder: Option<&Path>) -> Result<String> {
+        let mut command = self.command()?;
+        folder.inspect(|folder| _ = command.current_dir(folder));
+        let output = run(command.stdin(Stdio::null()).stdout(Stdio::piped())).map_err(Failure::into_error)?.stdout;
         let password = output.and_then(|output| BufReader::new(output).lines().next()?.ok()).unwrap_or_default();
         ensure!(!password.is_empty(), "it printed nothing");
         Ok(password)
@@ -100,6 +101,23 @@ fn run(command: &mut Command) -> Result<Child, Failure> {
     _ = complaints.rewind().and_then(|()| complaints.take(MAX_COMPLAINT).read_to_end(&mut said));
     let said = text::clean_line(&String::from_utf8_lossy(&said));
     let error = anyhow!("{program} ended with {status}{}{said}", if said.is_empty() { "" } else { ": " });
-    // One that was killed may have got anywhere.
-    Err(if status.code().is_some() { Failure::Refused(error) } else { Failure::Unsure(error) })
+    Err(kind_of_failure(status.code(), &said)(error))
+}
+
+/// By the statuses of sysexits.h, which sendmail commands use.
+fn kind_of_failure(status: Option<i32>, said: &str) -> fn(anyhow::Error) -> Failure {
+    const NO_HOST: i32 = 68;
+    const IO_ERROR: i32 = 74;
+    const TEMPORARY: i32 = 75;
+    const PROTOCOL: i32 = 76;
+    // msmtp gives a 4xx reply the same status as a 5xx, so only its words tell them apart.
+    let reply = said.split_once("server message: ").and_then(|(_, reply)| reply.chars().next());
+    match (status, reply) {
+        (Some(_), Some('4')) => Failure::Deferred,
+        (Some(_), Some('5')) => Failure::Refused,
+        // One that was killed, or whose line dropped or timed out, may have got anywhere.
+        (None | Some(IO_ERROR | PROTOCOL), _) => Failure::Unsure,
+        (Some(NO_HOST | TEMPORARY), _) => Failure::Deferred,
+        _ => Failure::Refused,
+    }
 }

@@ -3,7 +3,10 @@
 mod command;
 mod courier;
 mod outbox;
+mod pin;
+mod review;
 mod smtp;
+mod waiting;
 
 use std::path::Path;
 use std::time::Duration;
@@ -11,10 +14,13 @@ use std::time::Duration;
 use anyhow::{Result, bail, ensure};
 use serde::Deserialize;
 
-use self::command::Line;
+pub use self::command::Line;
 pub use self::courier::Courier;
 pub use self::outbox::{FOLDER, Outbox, check_undo};
-use self::smtp::{Security, Smtp};
+pub use self::pin::Pin;
+pub use self::review::Review;
+use self::smtp::{Login, Security, Smtp};
+pub use self::waiting::stranded;
 use super::locations;
 
 const DELAY: u64 = 5;
@@ -28,8 +34,10 @@ pub struct SendTable {
     port: Option<u16>,
     tls: Option<Security>,
     certificate: Option<String>,
+    pin: Option<String>,
     user: Option<String>,
     password_command: Option<Line>,
+    token_command: Option<Line>,
     delay: Option<u64>,
     file_in_sent: Option<bool>,
 }
@@ -53,8 +61,17 @@ pub struct Sending {
 enum Failure {
     /// It certainly did not go.
     Refused(anyhow::Error),
+    /// It did not go, but may if it is tried again.
+    Deferred(anyhow::Error),
     /// It may have gone.
     Unsure(anyhow::Error),
+}
+
+impl Failure {
+    fn into_error(self) -> anyhow::Error {
+        let (Self::Refused(error) | Self::Deferred(error) | Self::Unsure(error)) = self;
+        error
+    }
 }
 
 impl SendTable {
@@ -62,7 +79,12 @@ impl SendTable {
         let transport = match (self.command, self.smtp) {
             (Some(line), None) => Transport::Sendmail(line),
             (None, Some(host)) => {
-                ensure!(self.user.is_none() || self.password_command.is_some(), "`user` needs a `password_command`");
+                let is_token = self.token_command.is_some();
+                ensure!(!is_token || self.password_command.is_none(), "give `password_command` or `token_command`");
+                let command = self.password_command.or(self.token_command);
+                ensure!(self.user.is_none() || command.is_some(), "`user` needs a `password_command`");
+                ensure!(self.pin.is_none() || self.certificate.is_none(), "give `pin` or `certificate`, not both");
+                let user = self.user.unwrap_or_else(|| email.to_owned());
                 let usual = if matches!(self.port, None | Some(465)) { Security::Implicit } else { Security::StartTls };
                 let security = self.tls.unwrap_or(usual);
                 Transport::Smtp(Smtp {
@@ -70,7 +92,8 @@ impl SendTable {
                     port: self.port.unwrap_or(if security == Security::Implicit { 465 } else { 587 }),
                     security,
                     certificate: self.certificate.map(|path| locations::resolve(&path, home)).transpose()?,
-                    login: self.password_command.map(|line| (self.user.unwrap_or_else(|| email.to_owned()), line)),
+                    pin: self.pin.map(|path| locations::resolve(&path, home)).transpose()?,
+                    login: command.map(|command| Login { user, command, is_token }),
                 })
             }
             _ => bail!("it needs either `command` or `smtp`"),

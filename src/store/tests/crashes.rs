@@ -5,9 +5,9 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use super::messages::draft;
+use super::sending::finish_sending;
 use super::sending::sending_with;
 use super::*;
-use crate::store::finish_sending;
 use crate::world::Scope;
 
 const HOME: &str = "ATTENDANT_TEST_HOME";

@@ -1,5 +1,6 @@
 //! Tests of the store through its traits, on real files in a scratch home.
 
+mod accounts;
 #[cfg(unix)]
 mod crashes;
 mod events;
@@ -15,6 +16,10 @@ mod people;
 mod recurrence;
 #[cfg(unix)]
 mod sending;
+#[cfg(unix)]
+mod syncing;
+#[cfg(unix)]
+mod waiting;
 
 use std::collections::BTreeMap;
 use std::fs;

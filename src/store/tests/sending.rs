@@ -3,9 +3,13 @@
 use std::time::Duration;
 
 use super::*;
-use crate::store::finish_sending;
+use crate::store::Review;
 
 const COMPOSE: &str = "(compose (to \"dan@example.com\") (subject \"$(touch x) -f\") (body \"On my way\"))";
+
+pub fn finish_sending(home: &Path) -> Vec<String> {
+    Review::open(home).deliver(true)
+}
 
 /// The script has the home as `$0`.
 pub fn sending_with(script: &str, delay: u32) -> Home {
@@ -17,11 +21,11 @@ pub fn sending_with(script: &str, delay: u32) -> Home {
     home
 }
 
-fn recording(delay: u32) -> Home {
+pub fn recording(delay: u32) -> Home {
     sending_with("echo \"$*\" >> \"$0/arguments\"; cat >> \"$0/wire\"", delay)
 }
 
-fn queue(home: &mut Home) -> PathBuf {
+pub fn queue(home: &mut Home) -> PathBuf {
     home.say(COMPOSE);
     assert_has(&home.say("(confirm)"), &["Queued the message to dan@example.com.", "!Sent"]);
     walk(&home.path("outbox")).into_iter().find(|path| path.extension().is_some_and(|end| end == "waiting")).unwrap()
