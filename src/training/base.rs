@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
+use ureq::RequestBuilder;
 use ureq::tls::{RootCerts, TlsConfig};
 
 use crate::neural::{Stack, Weights, import_bert, import_t5};
@@ -103,20 +104,21 @@ fn fetch(name: &str, file: &str) -> Result<PathBuf> {
     let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build();
     let agent = ureq::Agent::config_builder().tls_config(tls).build().new_agent();
     let token = std::env::var("HF_TOKEN").ok().filter(|token| !token.is_empty()).or_else(|| cache.token());
-    let get =
-        || token.iter().fold(agent.get(&url), |get, token| get.header("Authorization", format!("Bearer {token}")));
+    let sign = |request: RequestBuilder<_>| match &token {
+        Some(token) => request.header("Authorization", format!("Bearer {token}")),
+        None => request,
+    };
     let failed = || format!("can't fetch {url}");
-    // Only the hub's own answer names the commit, and for a large file that answer is a redirect.
-    let first = get().config().max_redirects(0).build().call().with_context(failed)?;
-    let commit = first.headers().get("x-repo-commit").and_then(|commit| commit.to_str().ok());
-    let commit =
-        commit.filter(|commit| commit.bytes().all(|digit| digit.is_ascii_hexdigit())).unwrap_or("main").to_owned();
-    let response = if first.status().is_redirection() { get().call().with_context(failed)? } else { first };
-    let directory = model.pointer_path(&commit);
+    // Only the hub's own answer names the commit, and not that of the host which it redirects to.
+    let head = sign(agent.head(&url)).config().max_redirects(0).build().call().with_context(failed)?;
+    let commit = head.headers().get("x-repo-commit").and_then(|commit| commit.to_str().ok());
+    let commit = commit.filter(|commit| commit.bytes().all(|digit| digit.is_ascii_hexdigit())).unwrap_or("main");
+    let response = sign(agent.get(&url)).call().with_context(failed)?;
+    let directory = model.pointer_path(commit);
     fs::create_dir_all(&directory)?;
     let mut partial = tempfile::NamedTempFile::new_in(&directory)?;
     std::io::copy(&mut response.into_body().into_reader(), &mut partial).with_context(failed)?;
     partial.persist(directory.join(file))?;
-    model.create_ref(&commit)?;
+    model.create_ref(commit)?;
     Ok(directory.join(file))
 }
