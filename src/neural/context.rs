@@ -34,6 +34,18 @@ impl Encoded {
             lengths: parts.iter().flat_map(|part| part.lengths.iter().copied()).collect(),
         })
     }
+
+    /// Undoes `join`, into single utterances.
+    pub fn split(&self) -> Result<Vec<Self>> {
+        let one = |(at, (start, &length))| {
+            Ok(Self {
+                tables: self.tables.iter().map(|table| table.narrow(0, start, length)).collect::<Result<_>>()?,
+                summaries: self.summaries.narrow(0, at, 1)?,
+                lengths: vec![length],
+            })
+        };
+        starts(&self.lengths).into_iter().zip(&self.lengths).enumerate().map(one).collect()
+    }
 }
 
 /// What the decoder can see, for each of several turns.

@@ -12,6 +12,8 @@ use super::{EncoderKind, Shape, network::PRETRAINED};
 
 /// Tokens encoded together. A longer utterance is cut into windows, so its cost grows only with its length.
 pub const WINDOW: usize = 64;
+/// From this many tokens on, parsing shares the windows between two threads.
+const TWO_THREADS: usize = 16;
 /// The names of the weights of an encoder that was not pretrained start with this.
 pub const FROM_SCRATCH: &str = "source.";
 
@@ -179,13 +181,31 @@ impl Encode for Encoder {
     }
 
     fn forward(&self, embedded: &Tensor, lengths: &[usize], pass: &mut Pass) -> Result<Tensor> {
-        let mut windows = Vec::new();
-        for &length in lengths {
-            for size in (0..length).step_by(WINDOW).map(|start| WINDOW.min(length - start)) {
-                windows.extend(std::iter::repeat_n(windows.len()..windows.len() + size, size));
-            }
+        let windows =
+            lengths.iter().flat_map(|&length| (0..length).step_by(WINDOW).map(move |at| WINDOW.min(length - at)));
+        let (windows, tokens): (Vec<usize>, usize) = (windows.collect(), lengths.iter().sum());
+        // Training has a thread on each core already.
+        if !pass.is_fused() || embedded.track_op() || windows.len() < 2 || tokens < TWO_THREADS {
+            return self.run(embedded, &windows, pass);
         }
-        let links = Links::new(windows);
+        let (first, second) = windows.split_at(windows.len() / 2);
+        let (middle, mut other) = (first.iter().sum(), pass.clone());
+        std::thread::scope(|scope| {
+            let late = scope.spawn(|| self.run(&embedded.narrow(0, middle, tokens - middle)?, second, &mut other));
+            let early = self.run(&embedded.narrow(0, 0, middle)?, first, pass)?;
+            Tensor::cat(&[early, late.join().unwrap_or_else(|why| std::panic::resume_unwind(why))?], 0)
+        })
+    }
+}
+
+impl Encoder {
+    /// `windows` are the numbers of tokens that see each other.
+    fn run(&self, embedded: &Tensor, windows: &[usize], pass: &mut Pass) -> Result<Tensor> {
+        let mut seen = Vec::new();
+        for &size in windows {
+            seen.extend(std::iter::repeat_n(seen.len()..seen.len() + size, size));
+        }
+        let links = Links::new(seen);
         let mut x = self.norm.forward(embedded, pass)?;
         for block in &self.blocks {
             let table = [block.key.forward(&x, pass)?, block.value.forward(&x, pass)?];

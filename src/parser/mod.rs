@@ -10,7 +10,6 @@ mod symbols;
 mod tokens;
 mod unused;
 
-use std::collections::VecDeque;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -38,8 +37,8 @@ pub struct Parser {
     symbols: Symbols,
     network: Network,
     pass: Pass,
-    /// The utterances used last, newest at the back, so that a turn encodes only itself and those whose flags have changed.
-    cache: VecDeque<(Sequence, Encoded)>,
+    /// The utterances used last, newest last, so that a turn encodes only itself and those whose flags have changed.
+    cache: Vec<(Sequence, Encoded)>,
 }
 
 impl Parser {
@@ -60,7 +59,7 @@ impl Parser {
             "its vocabularies don't fit its weights"
         );
         let network = Network::new(&mut Builder::fixed(weights, &pass), shape)?;
-        Ok(Self { description, tokeniser, symbols, network, pass, cache: VecDeque::new() })
+        Ok(Self { description, tokeniser, symbols, network, pass, cache: Vec::new() })
     }
 
     pub fn device_name(&self) -> String {
@@ -151,18 +150,20 @@ impl Parser {
 
     /// Encodes those that the cache lacks.
     fn recall(&mut self, sequences: &[&Sequence]) -> Result<Encoded> {
-        let mut parts = Vec::new();
+        let mut missing = Vec::new();
         for &sequence in sequences {
-            let cached = self.cache.iter().position(|(other, _)| other == sequence);
-            let entry = match cached.and_then(|at| self.cache.remove(at)) {
-                Some(entry) => entry,
-                None => (sequence.clone(), self.network.encode(&[sequence], &mut self.pass)?),
-            };
-            parts.push(entry.1.clone());
-            self.cache.push_back(entry);
+            match self.cache.iter().position(|(other, _)| other == sequence) {
+                Some(at) => self.cache[at..].rotate_left(1),
+                None => missing.push(sequence),
+            }
+        }
+        if !missing.is_empty() {
+            let encoded = self.network.encode(&missing, &mut self.pass)?.split()?;
+            self.cache.extend(missing.into_iter().cloned().zip(encoded));
         }
         self.cache.drain(..self.cache.len().saturating_sub(2 * sequences.len().max(MAX_HISTORY)));
-        Ok(Encoded::join(&parts.iter().collect::<Vec<_>>())?)
+        let parts = sequences.iter().filter_map(|&sequence| self.cache.iter().find(|(other, _)| other == sequence));
+        Ok(Encoded::join(&parts.map(|(_, encoded)| encoded).collect::<Vec<_>>())?)
     }
 
     fn read(&mut self, sources: &[Source], memory: &Memory, how: Search) -> Result<Vec<Parse>> {
