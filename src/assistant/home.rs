@@ -6,8 +6,8 @@ use jiff::{ToSpan, ZonedDateTime};
 
 use crate::store::Store;
 use crate::world::{
-    Address, Change, Event, Invitation, Ledger, MemoryWorld, Mentions, Message, Person, Refusal, Section, Settings,
-    World,
+    Address, Calendar, Change, Event, EventKey, Folder, Invitation, Ledger, Letter, MemoryWorld, Mentions, Message,
+    MessageKey, Person, Refusal, Section, Settings, World,
 };
 
 /// A ledger with the user's settings, whose contents other programs may change.
@@ -35,6 +35,22 @@ impl Home for Store {
     fn take_warnings(&mut self) -> Vec<String> {
         Store::take_warnings(self)
     }
+}
+
+macro_rules! without_drafts {
+    () => {
+        fn mark_read(&mut self, _: MessageKey) -> Result<(), Refusal> {
+            Err(Refusal::Stale)
+        }
+
+        fn keep_draft(&mut self, _: Option<MessageKey>, _: &Letter) -> Result<MessageKey, Refusal> {
+            Err(Refusal::Stale)
+        }
+
+        fn forget_draft(&mut self, _: MessageKey) -> Result<(), Refusal> {
+            Err(Refusal::Stale)
+        }
+    };
 }
 
 struct Applied {
@@ -75,7 +91,9 @@ impl Recorded {
                     self.standing.pop();
                 }
                 Effect::Undid(Some(applied)) => self.home.apply(&applied.changes, &applied.summary)?,
-                Effect::Undid(None) => return Err(Refusal("it undid a change from an earlier conversation".into())),
+                Effect::Undid(None) => {
+                    return Err(Refusal::Because("it undid a change from an earlier conversation".into()));
+                }
             }
             if let Some(Effect::Undid(applied)) = self.last_turn.pop() {
                 self.standing.extend(applied);
@@ -86,6 +104,8 @@ impl Recorded {
 }
 
 impl Ledger for Recorded {
+    without_drafts!();
+
     fn apply(&mut self, changes: &[Change], summary: &str) -> Result<(), Refusal> {
         self.home.apply(changes, summary)?;
         self.standing.push(Applied { changes: changes.to_vec(), summary: summary.to_owned() });
@@ -109,6 +129,8 @@ pub struct Rehearsal<'a> {
 }
 
 impl Ledger for Rehearsal<'_> {
+    without_drafts!();
+
     fn apply(&mut self, _: &[Change], _: &str) -> Result<(), Refusal> {
         self.changed = true;
         Ok(())
@@ -131,12 +153,15 @@ impl Scratch {
     /// With the events from a year before `now` to two years after.
     pub fn copy(home: &dyn Home, now: &ZonedDateTime) -> Self {
         let events = home.events(&now.saturating_sub(1.year()), &now.saturating_add(2.years()));
-        let world = MemoryWorld::new(home.user().clone(), home.people().to_vec(), events, home.messages().to_vec());
+        let world = MemoryWorld::new(home.user().clone(), home.people().to_vec(), events, home.messages().to_vec())
+            .with_places(home.folders(), home.calendars());
         Self { home: world, settings: home.settings() }
     }
 }
 
 impl Ledger for Scratch {
+    without_drafts!();
+
     fn apply(&mut self, changes: &[Change], summary: &str) -> Result<(), Refusal> {
         self.home.apply(changes, summary)
     }
@@ -179,8 +204,20 @@ macro_rules! world_of_home {
                 self.home.invitation_in(message, now)
             }
 
-            fn invitation_to(&self, event: &Event) -> Option<Invitation> {
-                self.home.invitation_to(event)
+            fn message(&self, key: MessageKey) -> Option<&Message> {
+                self.home.message(key)
+            }
+
+            fn folders(&self) -> Vec<Folder> {
+                self.home.folders()
+            }
+
+            fn calendars(&self) -> Vec<Calendar> {
+                self.home.calendars()
+            }
+
+            fn occurrences(&self, key: &EventKey, from: &ZonedDateTime, to: &ZonedDateTime) -> Vec<Event> {
+                self.home.occurrences(key, from, to)
             }
 
             fn send_delay(&self) -> Option<Duration> {

@@ -68,7 +68,12 @@ impl Flags {
     }
 
     pub fn store(&self, now: &ZonedDateTime) -> Result<Store> {
-        if self.read_only { Store::open_read_only(&self.home()?, now) } else { Store::open(&self.home()?, now) }
+        let mut store =
+            if self.read_only { Store::open_read_only(&self.home()?, now) } else { Store::open(&self.home()?, now) }?;
+        if self.now.is_none() {
+            store.run_clock();
+        }
+        Ok(store)
     }
 
     fn learned(&self) -> Option<PathBuf> {

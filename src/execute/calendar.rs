@@ -19,16 +19,7 @@ impl Turn<'_> {
     pub fn create(&mut self, request: &Expr) -> Step {
         let request = &self.with_what_was_asked(request);
         let now = self.clock.now;
-        let event = Event {
-            id: format!("{}@attendant", fresh_id()),
-            occurrence: None,
-            title: UNTITLED.into(),
-            start: now.clone(),
-            end: now.clone(),
-            all_day: false,
-            location: String::new(),
-            attendees: Vec::new(),
-        };
+        let event = Event::new(&format!("{}@attendant", fresh_id()), UNTITLED, now.clone(), now.clone());
         let mut plan = EventPlan { before: None, event, scope: Scope::Occurrence, repeat: None, floating: false };
         self.edit_event(request, &mut plan, true)?;
         if let Some(existing) = self.twin(&plan).filter(|_| request.has("with")) {

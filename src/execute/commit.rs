@@ -21,7 +21,8 @@ impl Turn<'_> {
             changes.push(draft.sending(message.clone()));
         }
         let summary = if said.len() > 3 { format!("made {}", count(said.len(), "change")) } else { said.join("; ") };
-        self.world.apply(&changes, &summary).map_err(|refusal| Stop::Fail(refusal.0))?;
+        changes.iter_mut().for_each(|change| self.bring_up_to_date(change));
+        self.world.apply(&changes, &summary).map_err(|refusal| Stop::Fail(refusal.to_string()))?;
         self.record(1, draft);
         self.lines.extend(said.iter().map(|line| capitalised(line) + "."));
         self.after_sending(plans, message.is_some());
@@ -55,6 +56,21 @@ impl Turn<'_> {
             (self.state.draft, self.state.front.draft, self.act) = (None, false, Act::Sent);
         }
         Ok(())
+    }
+
+    fn bring_up_to_date(&self, change: &mut Change) {
+        let card = |of: &crate::world::Person| self.world.people().iter().find(|card| card.key == of.key).cloned();
+        let event: &mut Event = match change {
+            Change::EditEvent { before: event, .. } | Change::Tell { event, .. } => event,
+            Change::Answer { event, mailed: None, .. } => event,
+            Change::DeleteEvent { event, .. } => event,
+            Change::SaveCard { before, after } => return *before = card(after).map(Box::new),
+            Change::DeleteCard(person) => return *person = card(person).unwrap_or(person.clone()),
+            _ => return,
+        };
+        if let Some(stored) = self.world.occurrences(&event.key, &event.start, &event.end).pop() {
+            (event.key, event.version) = (stored.key, stored.version);
+        }
     }
 
     /// A planned event as the calendar now has it, which for a new series includes which occurrence it is.
@@ -94,7 +110,7 @@ impl Turn<'_> {
                 Ok(None) => {}
                 Err(refusal) => {
                     self.state.history.push(done);
-                    return Err(Stop::Fail(refusal.0));
+                    return Err(Stop::Fail(refusal.to_string()));
                 }
             }
             done.applied -= 1;

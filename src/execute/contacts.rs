@@ -38,7 +38,7 @@ impl Turn<'_> {
         let (email, phone) = details(request)?;
         let nickname = said(request, "nickname");
         let mut card = self.whose_card(request, email.as_deref(), email.is_some() || phone.is_some())?;
-        let before = self.world.people().iter().find(|old| old.id == card.id && !card.id.is_empty()).cloned();
+        let before = self.world.people().iter().find(|old| old.key == card.key).cloned();
         if let Some(before) = &before {
             // Looking someone up by address reorders their addresses.
             let added = card.emails.iter().filter(|email| !before.emails.contains(email));
@@ -75,7 +75,7 @@ impl Turn<'_> {
             return Ok(());
         }
         if before.is_none() {
-            card.id = fresh_id();
+            card.key = Some(crate::world::CardKey(fresh_id().into()));
         }
         self.propose(Plan::Save(card, before.is_none()));
         Ok(())
@@ -100,11 +100,11 @@ impl Turn<'_> {
                 [] if !has_details && !request.has("nickname") && focus.kind == Some(Kind::Messages) => {
                     let sender = sender(&Expr::atom("that"))
                         .ok()
-                        .filter(|sender: &Person| sender.id.is_empty() && sender.name.is_empty());
+                        .filter(|sender: &Person| sender.key.is_none() && sender.name.is_empty());
                     Ok(Person { name: one_line(text), ..sender.unwrap_or_default() })
                 }
                 [] => Ok(Person { name: one_line(text), ..Person::default() }),
-                [one] if one.id.is_empty() && email.is_some() => {
+                [one] if one.key.is_none() && email.is_some() => {
                     Ok(Person { name: one.name.clone(), ..Person::default() })
                 }
                 [_] => Ok(first(known)),
@@ -142,7 +142,7 @@ impl Turn<'_> {
         let (email, phone) = details(request)?;
         let stored = self.world.people();
         let Some(Plan::Save(card, _)) = self.state.front.plans.last_mut() else { return Ok(()) };
-        let before = stored.iter().find(|old| old.id == card.id).cloned().unwrap_or_default();
+        let before = stored.iter().find(|old| old.key == card.key).cloned().unwrap_or_default();
         if let Some(name) = said(request, "name").or(said(request, "title")) {
             card.name = name;
         }
@@ -159,7 +159,7 @@ impl Turn<'_> {
     pub fn forget(&mut self, who: &Expr) -> Step {
         let people = if is_reference(who) { self.state.focus.people.referred(who) } else { self.people(who)? };
         if let Some(stranger) =
-            people.iter().find(|person| !self.world.people().iter().any(|card| card.id == person.id))
+            people.iter().find(|person| !self.world.people().iter().any(|card| card.key == person.key))
         {
             return fail(format!("{} is not in your contacts.", name_of(stranger)));
         }

@@ -105,11 +105,21 @@ impl Draft {
 
     /// The change that sends `message`, which was made from this draft.
     pub(super) fn sending(&self, message: Message) -> Change {
-        match &self.origin {
-            Origin::Forward(original) if !message.attachments.is_empty() => {
-                Change::Forward { message, original: original.id.clone() }
-            }
-            _ => Change::Send(message),
+        let part = |(index, name): (usize, &String)| match &self.origin {
+            Origin::Forward(original) => Some(crate::world::Attachment::Part(crate::world::Part {
+                message: original.key,
+                index,
+                name: name.clone(),
+            })),
+            _ => None,
+        };
+        let attachments = message.attachments.iter().enumerate().filter_map(part).collect();
+        let answers = if let Origin::Reply(original) = &self.origin { Some(original.key) } else { None };
+        Change::Send {
+            letter: crate::world::Letter { attachments, ..letter(message) },
+            draft: None,
+            answers,
+            due: None,
         }
     }
 
@@ -148,8 +158,12 @@ impl Draft {
             } else {
                 Vec::new()
             },
-            unread: false,
-            flagged: false,
+            ..Message::default()
         }
     }
+}
+
+pub(super) fn letter(message: Message) -> crate::world::Letter {
+    let Message { id, date, to, cc, bcc, subject, text, references, .. } = message;
+    crate::world::Letter { id, date, to, cc, bcc, subject, text: text.to_string(), references, attachments: Vec::new() }
 }

@@ -12,7 +12,7 @@ pub const VERBS: [&str; 6] = ["archive", "restore", "flag", "unflag", "mark-read
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Filing {
-    MoveTo(Folder),
+    MoveTo(&'static Folder),
     Flagged(bool),
     Unread(bool),
 }
@@ -20,15 +20,18 @@ pub enum Filing {
 impl Filing {
     fn applied(self, message: &Message) -> (Folder, bool, bool) {
         match self {
-            Self::MoveTo(folder) => (folder, message.unread, message.flagged),
-            Self::Unread(unread) => (message.folder, unread, message.flagged),
-            Self::Flagged(flagged) => (message.folder, message.unread, flagged),
+            Self::MoveTo(folder) => (folder.clone(), message.unread, message.flagged),
+            Self::Unread(unread) => (message.folder.clone(), unread, message.flagged),
+            Self::Flagged(flagged) => (message.folder.clone(), message.unread, flagged),
         }
     }
 
     pub fn change(self, message: &Message) -> Change {
-        let (folder, unread, flagged) = self.applied(message);
-        Change::File { id: message.id.clone(), folder, unread, flagged }
+        match self {
+            Self::MoveTo(folder) => Change::Move(message.key, folder.clone()),
+            Self::Unread(unread) => Change::MarkUnread(message.key, unread),
+            Self::Flagged(flagged) => Change::Flag(message.key, flagged),
+        }
     }
 
     /// What it does to `what`, or has done, as a clause.
@@ -50,9 +53,9 @@ impl Turn<'_> {
     /// Files one message at once, and proposes to file several.
     pub fn file(&mut self, request: &Expr) -> Step {
         let filing = match request.head() {
-            "archive" => Filing::MoveTo(Folder::Archive),
-            "delete" => Filing::MoveTo(Folder::Trash),
-            "restore" => Filing::MoveTo(Folder::Inbox),
+            "archive" => Filing::MoveTo(&Folder::Archive),
+            "delete" => Filing::MoveTo(&Folder::Trash),
+            "restore" => Filing::MoveTo(&Folder::Inbox),
             verb @ ("flag" | "unflag") => Filing::Flagged(verb == "flag"),
             verb => Filing::Unread(verb == "mark-unread"),
         };
@@ -60,7 +63,7 @@ impl Turn<'_> {
         self.focus_on_messages(&messages);
         let several = messages.len() > 1;
         let unchanged =
-            |message: &Message| filing.applied(message) == (message.folder, message.unread, message.flagged);
+            |message: &Message| filing.applied(message) == (message.folder.clone(), message.unread, message.flagged);
         if messages.iter().all(unchanged) {
             self.say(format!(
                 "There is no need to {}: that is so already.",
@@ -102,8 +105,8 @@ impl Turn<'_> {
         for plan in plans {
             let Plan::File(filing, messages) = plan else { continue };
             for message in messages {
-                let current = now.get(message.id.as_str()).map(|now| (now.folder, now.unread, now.flagged));
-                if let Some(marks) = filed.get(&message.id).copied().or(current) {
+                let current = now.get(message.id.as_str()).map(|now| (now.folder.clone(), now.unread, now.flagged));
+                if let Some(marks) = filed.get(&message.id).cloned().or(current) {
                     (message.folder, message.unread, message.flagged) = marks;
                 }
                 filed.insert(message.id.clone(), filing.applied(message));

@@ -9,7 +9,22 @@ use super::turn::{Step, Stop, Turn, fail, has_any, subject};
 use super::wording::{count, full_addresses, quoted_title, short_address};
 use super::{Draft, Item};
 use crate::language::Expr;
-use crate::world::{Attendance, Change, Event, Folder, Invitation, Message, Scope};
+use crate::world::{Attendance, Change, Event, Folder, Message, Scope};
+
+#[derive(Debug, Clone)]
+pub struct Invitation {
+    event: Event,
+    organiser: crate::world::Address,
+    message: Option<String>,
+    key: Option<crate::world::MessageKey>,
+    answer: Option<Attendance>,
+    cancelled: bool,
+}
+
+fn invitation_to(event: &Event) -> Option<Invitation> {
+    let (organiser, answer) = (event.organiser.clone()?, event.answer);
+    Some(Invitation { event: event.clone(), organiser, message: None, key: None, answer, cancelled: false })
+}
 
 pub const VERBS: [&str; 4] = ["accept", "decline", "tentative", "invite"];
 /// How many of the newest invitations in the mail are searched for one that is named by its event.
@@ -38,9 +53,21 @@ impl Notice {
         let Self { event, message, answers } = self;
         match answers {
             Some((invitation, answer, scope)) => {
-                Change::Answer { invitation: Box::new(invitation), answer, scope, message }
+                let letter = Some(super::draft::letter(message));
+                Change::Answer {
+                    event: Box::new(event),
+                    mailed: invitation.key,
+                    answer,
+                    scope,
+                    note: String::new(),
+                    letter,
+                }
             }
-            None => Change::Invite { id: event.id, message },
+            None => Change::Tell {
+                event: Box::new(event),
+                notice: crate::world::Notice::Request,
+                letter: super::draft::letter(message),
+            },
         }
     }
 
@@ -106,7 +133,7 @@ impl Turn<'_> {
         self.focus_on_events(&events);
         for event in events {
             let title = quoted_title(&event);
-            if let Some(theirs) = self.world.invitation_to(&event) {
+            if let Some(theirs) = invitation_to(&event) {
                 return fail(format!(
                     "{} organises {title}, and only they can invite to it.",
                     short_address(&theirs.organiser)
@@ -126,6 +153,12 @@ impl Turn<'_> {
         Ok(())
     }
 
+    fn invitation_in(&self, message: &Message, now: &jiff::ZonedDateTime) -> Option<Invitation> {
+        let found = self.world.invitation_in(message, now)?;
+        let (key, message) = (Some(message.key), Some(message.id.clone()));
+        Some(Invitation { key, message, cancelled: found.cancelled, ..invitation_to(&found.event)? })
+    }
+
     fn letter(&self, draft: Draft) -> Message {
         draft.message(self.world.user(), self.clock.now)
     }
@@ -139,9 +172,8 @@ impl Turn<'_> {
     /// The invitations that a request means, and at least one.
     fn invitations(&self, target: &Expr) -> Step<Vec<Invitation>> {
         let (focus, now) = (&self.state.focus, self.clock.now);
-        let in_mail = |messages: &[&Message]| {
-            Vec::from_iter(messages.iter().filter_map(|one| self.world.invitation_in(one, now)))
-        };
+        let in_mail =
+            |messages: &[&Message]| Vec::from_iter(messages.iter().filter_map(|one| self.invitation_in(one, now)));
         let several = target.head() == "those" || has_any(target, &["all", "top"]);
         let found = match (self.chosen(target), target.head(), focus.kind) {
             (Some([Item::Message(_), ..]), ..) => return self.some(in_mail(&self.find_messages(target)?)),
@@ -189,7 +221,7 @@ impl Turn<'_> {
     }
 
     fn in_calendar(&self, target: &Expr) -> Step<Vec<Invitation>> {
-        let invitation = |event: &Event| match self.world.invitation_to(event) {
+        let invitation = |event: &Event| match invitation_to(event) {
             Some(invitation) => Ok(invitation),
             None => fail(format!("{} is not an invitation: nobody else organises it.", quoted_title(event))),
         };
@@ -212,7 +244,7 @@ impl Turn<'_> {
     fn mailed_invitations(&self) -> Vec<Invitation> {
         let kept = self.world.messages().iter().filter(|one| matches!(one.folder, Folder::Inbox | Folder::Archive));
         let mut found: Vec<Invitation> = Vec::new();
-        for new in kept.filter_map(|one| self.world.invitation_in(one, self.clock.now)).take(MAX_SEARCHED) {
+        for new in kept.filter_map(|one| self.invitation_in(one, self.clock.now)).take(MAX_SEARCHED) {
             if !found.iter().any(|newer| super::events::is_same(&newer.event, &new.event)) {
                 found.push(new);
             }
@@ -227,8 +259,7 @@ impl Turn<'_> {
 
     /// What to say of the invitation that a message brings, if it brings one.
     pub fn about_invitation(&self, message: &Message) -> Option<String> {
-        let Invitation { event, organiser, answer, cancelled, .. } =
-            self.world.invitation_in(message, self.clock.now)?;
+        let Invitation { event, organiser, answer, cancelled, .. } = self.invitation_in(message, self.clock.now)?;
         let (who, what) = (short_address(&organiser), self.clock.event_line(&event));
         if cancelled {
             return Some(format!("\nThis says that {who} has called off {what}. I have not changed your calendar."));
@@ -253,7 +284,7 @@ impl Turn<'_> {
                 }
             });
         }
-        let has_guests = |plan: &Plan| matches!(plan, Plan::Event(plan) if !plan.event.attendees.is_empty() && self.world.invitation_to(&plan.event).is_none());
+        let has_guests = |plan: &Plan| matches!(plan, Plan::Event(plan) if !plan.event.attendees.is_empty() && invitation_to(&plan.event).is_none());
         if plans.iter().any(has_guests) {
             self.say("I haven't told the attendees; \"send the invitations\" will do that.");
         }

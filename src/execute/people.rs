@@ -231,7 +231,7 @@ impl Turn<'_> {
                 vec![card.cloned().unwrap_or_else(|| Person { name: boss.clone(), ..Person::default() })]
             }
             ("team", Some(boss)) if reports.is_empty() => {
-                under(boss).into_iter().filter(|peer| peer.id != person.id).collect()
+                under(boss).into_iter().filter(|peer| peer.key != person.key).collect()
             }
             _ => reports,
         }

@@ -55,15 +55,17 @@ impl Plan {
     pub fn changes(&self) -> Vec<Change> {
         vec![match self.clone() {
             Self::Event(plan) => match *plan {
-                EventPlan { before: None, event, repeat, .. } => Change::AddEvent { event, repeat },
-                EventPlan { before: Some(before), event, scope, repeat, .. } => {
-                    Change::EditEvent { before: Box::new(before), after: Box::new(event), scope, repeat }
-                }
+                EventPlan { before: None, event, repeat, .. } => Change::AddEvent(Event { repeat, ..event }),
+                EventPlan { before: Some(before), event, scope, repeat, .. } => Change::EditEvent {
+                    before: Box::new(before),
+                    after: Box::new(Event { repeat: repeat.or(event.repeat.clone()), ..event }),
+                    scope,
+                },
             },
             Self::Delete(event, scope) => Change::DeleteEvent { event: *event, scope },
             Self::File(filing, messages) => return messages.iter().map(|message| filing.change(message)).collect(),
-            Self::Save(person, _) => Change::SavePerson(person),
-            Self::Forget(person) => Change::DeletePerson { id: person.id },
+            Self::Save(person, _) => Change::SaveCard { before: None, after: Box::new(person) },
+            Self::Forget(person) => Change::DeleteCard(person),
             Self::Notice(notice) => notice.change(),
         }]
     }
@@ -143,7 +145,7 @@ fn reach(event: &Event, scope: Scope) -> &'static str {
     match (event.occurrence, scope) {
         (None, _) => "",
         (_, Scope::Occurrence) => " (this time only)",
-        (_, Scope::Series) => " (the whole series)",
+        (_, _) => " (the whole series)",
     }
 }
 
@@ -167,7 +169,9 @@ impl Turn<'_> {
         self.proposing = true;
         let plans = &mut self.state.front.plans;
         let same = |other: &Plan| match (other, &plan) {
-            (Plan::Save(one, _) | Plan::Forget(one), Plan::Save(other, _) | Plan::Forget(other)) => one.id == other.id,
+            (Plan::Save(one, _) | Plan::Forget(one), Plan::Save(other, _) | Plan::Forget(other)) => {
+                one.key == other.key
+            }
             _ => plan.event().is_some_and(|event| other.is_about(event)),
         };
         match plans.iter().position(same) {

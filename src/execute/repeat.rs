@@ -36,7 +36,7 @@ pub fn cycle(request: &Expr) -> Step<Option<Repeat>> {
         () if every.has("month") => Frequency::Monthly,
         () => Frequency::Yearly,
     };
-    Ok(Some(Repeat { frequency, interval: interval as u32, weekdays, count: None, until: None }))
+    Ok(Some(Repeat { frequency, interval: interval as u32, weekdays, nth: None, count: None, until: None }))
 }
 
 impl Turn<'_> {

@@ -254,7 +254,7 @@ impl Turn<'_> {
             lines[0] += &format!(" ({})", person.nicknames.join(", "));
         }
         lines.push(format!("Email: {}", known(&person.emails)));
-        lines.push(if person.id.is_empty() {
+        lines.push(if person.key.is_none() {
             "Not in your contacts.".into()
         } else {
             format!("Phone: {}", known(&person.phones))

@@ -1,4 +1,4 @@
-//! The files of the index: checked sections of numbers and strings. Whatever is wrong with one, it reads as missing.
+//! The files of the index: checked sections of postcard values. Whatever is wrong with one, it reads as missing.
 
 use std::fs::File;
 use std::io::Read;
@@ -6,12 +6,13 @@ use std::path::Path;
 
 use anyhow::Result;
 use flate2::Crc;
+use serde::{Deserialize, Serialize};
 
 use super::disk;
 
 pub const FOLDER: &str = "index";
 /// Another release may read a message differently, so it starts afresh too.
-const VERSION: &str = concat!("attendant index 1 ", env!("CARGO_PKG_VERSION"), "\n");
+const VERSION: &str = concat!("attendant index 2 ", env!("CARGO_PKG_VERSION"), "\n");
 
 fn checksum(bytes: &[u8]) -> [u8; 4] {
     let mut crc = Crc::new();
@@ -55,65 +56,15 @@ pub fn side_by_side<A, B: Send>(here: impl FnOnce() -> A, beside: impl FnOnce() 
     })
 }
 
-#[derive(Default)]
-pub struct Writer(pub Vec<u8>);
-
-impl Writer {
-    /// Seven bits a byte, lowest first.
-    pub fn number(&mut self, mut number: u64) {
-        while number >= 0x80 {
-            self.0.push(number as u8 | 0x80);
-            number >>= 7;
-        }
-        self.0.push(number as u8);
-    }
-
-    pub fn bytes(&mut self, bytes: &[u8]) {
-        self.number(bytes.len() as u64);
-        self.0.extend_from_slice(bytes);
-    }
-
-    pub fn text(&mut self, text: &str) {
-        self.bytes(text.as_bytes());
-    }
-
-    pub fn list<T>(&mut self, items: &[T], mut write: impl FnMut(&mut Self, &T)) {
-        self.number(items.len() as u64);
-        items.iter().for_each(|item| write(self, item));
-    }
+/// Appends a value in postcard's format.
+pub fn put(bytes: &mut Vec<u8>, value: &impl Serialize) {
+    // Neither a vector nor our plain values can fail.
+    _ = postcard::to_io(value, bytes);
 }
 
-pub struct Reader<'a>(pub &'a [u8]);
-
-impl<'a> Reader<'a> {
-    pub fn number(&mut self) -> Option<u64> {
-        let mut number = 0;
-        for shift in (0..64).step_by(7) {
-            let byte = *self.0.split_off_first()?;
-            number |= u64::from(byte & 0x7f) << shift;
-            if byte < 0x80 {
-                return Some(number);
-            }
-        }
-        None
-    }
-
-    pub fn bytes(&mut self) -> Option<&'a [u8]> {
-        let length = usize::try_from(self.number()?).ok()?;
-        self.0.split_off(..length)
-    }
-
-    pub fn text(&mut self) -> Option<&'a str> {
-        str::from_utf8(self.bytes()?).ok()
-    }
-
-    pub fn list<T>(&mut self, mut read: impl FnMut(&mut Self) -> Option<T>) -> Option<Vec<T>> {
-        let count = usize::try_from(self.number()?).ok().filter(|count| *count <= self.0.len())?;
-        // With room to spare, the first new message does not move a whole mailbox.
-        let mut items = Vec::with_capacity(count + count / 64);
-        for _ in 0..count {
-            items.push(read(self)?);
-        }
-        Some(items)
-    }
+/// Takes the value that `bytes` start with.
+pub fn take<'a, T: Deserialize<'a>>(bytes: &mut &'a [u8]) -> Option<T> {
+    let value;
+    (value, *bytes) = postcard::take_from_bytes(bytes).ok()?;
+    Some(value)
 }

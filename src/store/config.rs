@@ -7,6 +7,7 @@ use jiff::civil::{Time, Weekday};
 use serde::de::DeserializeOwned;
 use toml::{Table, Value};
 
+use super::diary::Choices;
 use super::locations::{MailTable, ShelfTable};
 use super::mail::Folders;
 use super::sending::{Outbox, SendTable};
@@ -22,6 +23,7 @@ pub struct Config {
     pub settings: Settings,
     pub mail: Folders,
     pub calendars: Vec<PathBuf>,
+    pub choices: Choices,
     pub contacts: Vec<PathBuf>,
     /// `None` while nothing may leave the machine.
     pub outbox: Option<Outbox>,
@@ -51,14 +53,14 @@ pub fn parse(source: &str, home: &Path, warnings: &mut Vec<String>) -> Result<Co
     let send = section::<SendTable>(&mut table, "send")?;
     let syncing = section::<SyncTable>(&mut table, "sync")?.map(|sync| sync.syncing(home)).transpose();
     let syncing = syncing.context("in [sync]")?;
-    let (user, settings) = personal(&table, warnings)?;
+    let (user, settings, choices) = personal(&table, warnings)?;
     let sending = send.map(|send| send.sending(home, &user.email)).transpose().context("in [send]")?;
     let outbox = sending.map(|sending| Outbox { home: home.to_owned(), sending, folders: mail.clone() });
-    Ok(Config { user, settings, mail, calendars, contacts, outbox, syncing })
+    Ok(Config { user, settings, mail, calendars, choices, contacts, outbox, syncing })
 }
 
-fn personal(table: &Table, warnings: &mut Vec<String>) -> Result<(Address, Settings)> {
-    let (mut user, mut settings) = (Address::default(), Settings::default());
+fn personal(table: &Table, warnings: &mut Vec<String>) -> Result<(Address, Settings, Choices)> {
+    let (mut user, mut settings, mut choices) = (Address::default(), Settings::default(), Choices::default());
     for (key, value) in table {
         let expected = |what: &str| format!("`{key}` must be {what}, not {value}");
         let string = || value.as_str().map(text::clean_line).with_context(|| expected("text in quotes"));
@@ -73,6 +75,23 @@ fn personal(table: &Table, warnings: &mut Vec<String>) -> Result<(Address, Setti
                 settings.week_starts = weekday(&string()?).with_context(|| expected("a day such as \"sunday\""))?;
             }
             "day_first" => settings.day_first = value.as_bool().with_context(|| expected("true or false"))?,
+            "signature" => {
+                let lines = value.as_str().with_context(|| expected("text in quotes"))?;
+                settings.signature = text::clean(lines).trim_end().to_owned();
+            }
+            "mark_read" => settings.marks_read = value.as_bool().with_context(|| expected("true or false"))?,
+            "tells_guests" => {
+                ensure!(
+                    matches!(value.as_str(), Some("attendant" | "server")),
+                    expected("\"attendant\" or \"server\"")
+                );
+                settings.server_tells = value.as_str() == Some("server");
+            }
+            "default_calendar" => choices.default = Some(string()?),
+            "read_only_calendars" => {
+                choices.read_only =
+                    value.clone().try_into().ok().with_context(|| expected("a list of names in quotes"))?;
+            }
             _ => warnings.push(format!("{FILE}: `{key}` is not a setting, and is ignored")),
         }
     }
@@ -80,7 +99,7 @@ fn personal(table: &Table, warnings: &mut Vec<String>) -> Result<(Address, Setti
         bail!("it needs a line such as: email = \"sam@example.com\"");
     }
     ensure!(settings.work_starts < settings.work_ends, "`work_starts` must be earlier than `work_ends`");
-    Ok((user, settings))
+    Ok((user, settings, choices))
 }
 
 fn time_of_day(value: &Value) -> Option<Time> {

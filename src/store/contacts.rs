@@ -1,11 +1,14 @@
 //! Reads and edits vCards, versions 2.1 to 4.0.
 
+use std::collections::HashMap;
+use std::path::Path;
+
 use anyhow::Result;
 
 use super::content::{self, Component, Property};
 use super::shelf::Reading;
 use super::text;
-use crate::world::Person;
+use crate::world::{CardKey, Person};
 
 const MANAGER: [&str; 2] = ["X-EVOLUTION-MANAGER", "X-MS-MANAGER"];
 
@@ -13,8 +16,35 @@ pub fn parse(bytes: &[u8]) -> Result<Vec<Component>> {
     content::parse(bytes, "VCARD")
 }
 
-pub fn read(bytes: &[u8]) -> Result<Reading<Person>> {
-    Ok((people(&parse(bytes)?).map(|(_, person)| person).collect(), Vec::new()))
+pub fn read(path: &Path, bytes: &[u8]) -> Result<Reading<Card>> {
+    Ok((cards_in(path, &parse(bytes)?), Vec::new()))
+}
+
+pub struct Card {
+    /// Its place among the file's components.
+    pub index: usize,
+    /// See [`id`].
+    pub id: String,
+    pub person: Person,
+}
+
+/// The people of a file, with their keys.
+pub fn cards_in(path: &Path, cards: &[Component]) -> Vec<Card> {
+    let mut twins = HashMap::new();
+    let card = |(index, person): (usize, Person)| {
+        let id = id(&cards[index], &person);
+        let number = twins.entry(id.clone()).and_modify(|count| *count += 1).or_insert(0);
+        let key = CardKey(format!("{:016x}/{number}/{id}", text::hash(path)).into());
+        Card { index, id, person: Person { key: Some(key), ..person } }
+    };
+    people(cards).map(card).collect()
+}
+
+/// The UID, or else a mark of the content.
+pub fn id(card: &Component, person: &Person) -> String {
+    let Person { name, emails, phones, .. } = person;
+    let by_content = || text::fingerprint(format!("{name}{emails:?}{phones:?}").as_bytes());
+    Some(card.text("UID")).filter(|uid| !uid.is_empty()).unwrap_or_else(by_content)
 }
 
 /// Each person with the index of their card. Groups, and cards with nothing to go by, are left out.
@@ -29,12 +59,24 @@ fn person(card: &Component) -> Option<Person> {
     }
     let filled = |text: &String| !text.is_empty();
     let (emails, phones, nicknames) = (values(card, "EMAIL"), values(card, "TEL"), values(card, "NICKNAME"));
-    let company = card.get("ORG").and_then(|org| org.parts(Some(';')).into_iter().next());
-    let names = [card.text("FN"), structured_name(card)].into_iter().chain(company);
+    let company = card.get("ORG").and_then(|org| org.parts(Some(';')).into_iter().next()).unwrap_or_default();
+    let names = [card.text("FN"), structured_name(card), company.clone()].into_iter();
     let name = names.chain(nicknames.iter().chain(&emails).chain(&phones).cloned()).find(filled)?;
-    let by_content = || text::fingerprint(format!("{name}{emails:?}{phones:?}").as_bytes());
-    let id = Some(card.text("UID")).filter(filled).unwrap_or_else(by_content);
-    Some(Person { id, name, emails, nicknames, phones, manager: MANAGER.iter().map(|key| card.text(key)).find(filled) })
+    let office = office_at(card).map(|at| one_line(&card.properties[at])).unwrap_or_default();
+    let manager = MANAGER.iter().map(|key| card.text(key)).find(filled);
+    let (job, zone) = (card.text("TITLE"), card.text("TZ"));
+    Some(Person { key: None, name, emails, nicknames, phones, manager, job, company, office, zone })
+}
+
+fn one_line(address: &Property) -> String {
+    Vec::from_iter(address.parts(Some(';')).into_iter().filter(|part| !part.is_empty())).join(", ")
+}
+
+/// Which property is the work address, or else the first.
+fn office_at(card: &Component) -> Option<usize> {
+    let addresses =
+        card.properties.iter().enumerate().filter(|(_, one)| one.name == "ADR" && !one_line(one).is_empty());
+    addresses.min_by_key(|(_, one)| !one.is_marked("WORK")).map(|(at, _)| at)
 }
 
 fn structured_name(card: &Component) -> String {
@@ -73,8 +115,8 @@ fn values(card: &Component, name: &str) -> Vec<String> {
     values
 }
 
-pub fn new_card(person: &Person) -> Result<Component> {
-    let mut card = Component::new("VCARD", [Property::new("VERSION", &[], "3.0")]);
+pub fn new_card(id: &str, person: &Person) -> Result<Component> {
+    let mut card = Component::new("VCARD", [Property::new("VERSION", &[], "3.0"), Property::from_text("UID", id)]);
     update(&mut card, &Person::default(), person)?;
     Ok(card)
 }
@@ -91,7 +133,7 @@ pub fn update(card: &mut Component, before: &Person, after: &Person) -> Result<(
     for email in after.emails.iter().filter(|email| !before.emails.contains(email)) {
         text::checked_email(email)?;
     }
-    identify(card, &after.id);
+    identify(card, &id(card, before));
     // Only version 2.1 does not take UTF-8 for granted.
     let params: &[_] = if card.text("VERSION") == "2.1" { &[("CHARSET", "UTF-8")] } else { &[] };
     let property = |name: &str, value: &str| Property::new(name, params, &content::escape(value));
@@ -114,6 +156,25 @@ pub fn update(card: &mut Component, before: &Person, after: &Person) -> Result<(
         properties.extend(wanted.iter().filter(|value| !kept.contains(value)).map(|value| property(name, value)));
         properties.sort_by_key(|property| values_of(property).first().and_then(place));
         card.replace(name, properties);
+    }
+    if after.job != before.job {
+        card.replace("TITLE", (!after.job.is_empty()).then(|| property("TITLE", &after.job)));
+    }
+    if after.zone != before.zone {
+        // Version 3.0 takes it for an offset unless told otherwise.
+        let kind = (!after.zone.starts_with(['+', '-'])).then_some("text");
+        card.replace("TZ", (!after.zone.is_empty()).then(|| property("TZ", &after.zone).with("VALUE", kind)));
+    }
+    if after.company != before.company {
+        let units = card.get("ORG").map(|org| org.parts(Some(';')).split_off(1)).unwrap_or_default();
+        let parts: Vec<_> = [&after.company].into_iter().chain(&units).map(|part| content::escape(part)).collect();
+        card.replace("ORG", (!after.company.is_empty()).then(|| Property::new("ORG", params, &parts.join(";"))));
+    }
+    if after.office != before.office {
+        let range = office_at(card).map_or(card.properties.len()..card.properties.len(), |at| at..at + 1);
+        let street = format!(";;{};;;;", content::escape(&after.office));
+        let address = Property::new("ADR", params, &street).with("TYPE", Some("WORK"));
+        card.properties.splice(range, (!after.office.is_empty()).then_some(address));
     }
     if after.manager != before.manager {
         let key = MANAGER.into_iter().find(|key| card.get(key).is_some()).unwrap_or(MANAGER[0]);

@@ -10,11 +10,36 @@ const MAX_DEPTH: usize = 16;
 const FOLD_AT: usize = 75;
 
 #[derive(Debug, Clone)]
+struct Param {
+    /// In upper case. A bare parameter of vCard 2.1 has none.
+    name: String,
+    value: String,
+    /// With its quotes and the escapes of RFC 6868.
+    written: String,
+}
+
+impl Param {
+    fn new(name: &str, value: &str) -> Self {
+        let value = text::clean_line(value);
+        let quote = if value.contains([':', ';', ',']) { "\"" } else { "" };
+        let written = format!("{quote}{}{quote}", value.replace('^', "^^").replace('"', "^'"));
+        Self { name: name.to_owned(), value, written }
+    }
+
+    fn parse(text: &str) -> Self {
+        let (name, written) = text.split_once('=').unwrap_or(("", text));
+        let pieces =
+            written.trim().trim_matches('"').split("^^").map(|piece| piece.replace("^'", "\"").replace("^n", " "));
+        let value = Vec::from_iter(pieces).join("^");
+        Self { name: name.trim().to_ascii_uppercase(), value, written: written.trim().to_owned() }
+    }
+}
+
+#[derive(Debug, Clone)]
 pub struct Property {
     /// In upper case, without its group.
     pub name: String,
-    /// Names in upper case. A bare parameter of vCard 2.1 has an empty name.
-    params: Vec<(String, String)>,
+    params: Vec<Param>,
     /// Decoded, but still with its backslash escapes.
     pub value: String,
     /// The folded lines, each ending in CRLF.
@@ -24,15 +49,13 @@ pub struct Property {
 impl Property {
     /// Whatever the arguments hold, the result is one property.
     pub fn new(name: &str, params: &[(&str, &str)], value: &str) -> Self {
-        let params: Vec<_> =
-            params.iter().map(|(key, value)| (key.to_string(), text::clean_line(value).replace('"', "'"))).collect();
+        Self::assemble(name, params.iter().map(|(name, value)| Param::new(name, value)).collect(), value)
+    }
+
+    fn assemble(name: &str, params: Vec<Param>, value: &str) -> Self {
         let value = text::clean_line(value);
-        let mut line = name.to_owned();
-        for (key, value) in &params {
-            let quote = if value.contains([':', ';', ',']) { "\"" } else { "" };
-            line += &format!(";{key}={quote}{value}{quote}");
-        }
-        Self { name: name.to_owned(), params, raw: fold(&format!("{line}:{value}")), value }
+        let written: String = params.iter().map(|param| format!(";{}={}", param.name, param.written)).collect();
+        Self { name: name.to_owned(), params, raw: fold(&format!("{name}{written}:{value}")), value }
     }
 
     pub fn from_text(name: &str, text: &str) -> Self {
@@ -41,9 +64,21 @@ impl Property {
 
     /// With this parameter set or, for `None`, removed.
     pub fn with(&self, name: &str, value: Option<&str>) -> Self {
-        let others = self.params.iter().filter(|(key, _)| key != name && !key.is_empty());
-        let params = others.map(|(key, value)| (key.as_str(), value.as_str())).chain(value.map(|value| (name, value)));
-        Self::new(&self.name, &Vec::from_iter(params), &self.value)
+        if value == self.param(name) {
+            return self.clone();
+        }
+        let others = self.params.iter().filter(|param| param.name != name && !param.name.is_empty()).cloned();
+        Self::assemble(&self.name, others.chain(value.map(|value| Param::new(name, value))).collect(), &self.value)
+    }
+
+    pub fn with_value(&self, value: &str) -> Self {
+        if value == self.value { self.clone() } else { Self::assemble(&self.name, self.params.clone(), value) }
+    }
+
+    /// Without any other parameters than these.
+    pub fn keeping(&self, names: &[&str]) -> Self {
+        let kept = self.params.iter().filter(|param| names.contains(&param.name.as_str())).cloned();
+        Self::assemble(&self.name, kept.collect(), &self.value)
     }
 
     /// `line` is `raw` unfolded. One that makes no sense is kept, under a name that nothing asks for.
@@ -54,10 +89,7 @@ impl Property {
         };
         let mut head = split_unquoted(&line[..colon], b';').map(|part| text::clean(&text::decode(part, None)));
         let name = head.next().unwrap_or_default().rsplit('.').next().unwrap_or_default().trim().to_ascii_uppercase();
-        let params = head.map(|param| {
-            let (key, value) = param.split_once('=').unwrap_or(("", &param));
-            (key.trim().to_ascii_uppercase(), value.trim().trim_matches('"').to_owned())
-        });
+        let params = head.map(|param| Param::parse(&param));
         let mut property = Self { name, params: params.collect(), value: String::new(), raw };
 
         let (bytes, charset) = (&line[colon + 1..], property.param("CHARSET"));
@@ -77,12 +109,12 @@ impl Property {
     }
 
     pub fn param(&self, name: &str) -> Option<&str> {
-        self.params.iter().find(|(key, _)| key == name).map(|(_, value)| value.as_str())
+        self.params.iter().find(|param| param.name == name).map(|param| param.value.as_str())
     }
 
     /// Whether `word` is among the values of any parameter.
     pub fn is_marked(&self, word: &str) -> bool {
-        self.params.iter().flat_map(|(_, value)| value.split(',')).any(|value| value.eq_ignore_ascii_case(word))
+        self.params.iter().flat_map(|param| param.value.split(',')).any(|value| value.eq_ignore_ascii_case(word))
     }
 
     /// The value as one clean line.
@@ -90,8 +122,17 @@ impl Property {
         self.parts(None).concat()
     }
 
+    /// The value as clean text of any number of lines.
+    pub fn lines(&self) -> String {
+        text::clean(&self.unescaped(None).concat()).trim().to_owned()
+    }
+
     /// The value cut at each `separator` that is not escaped, each part as one clean line.
     pub fn parts(&self, separator: Option<char>) -> Vec<String> {
+        self.unescaped(separator).iter().map(|part| text::clean_line(part)).collect()
+    }
+
+    fn unescaped(&self, separator: Option<char>) -> Vec<String> {
         let (mut parts, mut part) = (Vec::new(), String::new());
         let mut chars = self.value.chars();
         while let Some(c) = chars.next() {
@@ -105,7 +146,8 @@ impl Property {
                 _ => part.push(c),
             }
         }
-        parts.iter().chain([&part]).map(|part| text::clean_line(part)).collect()
+        parts.push(part);
+        parts
     }
 }
 

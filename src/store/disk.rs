@@ -11,6 +11,8 @@ use anyhow::{Context, Result, bail, ensure};
 use super::text;
 
 pub const LOCK: &str = ".lock";
+/// The folders of a Maildir.
+pub const MAILDIR: [&str; 3] = ["tmp", "new", "cur"];
 pub const MAX_FILE_BYTES: u64 = 100 << 20;
 const LOCK_PATIENCE: Duration = Duration::from_secs(5);
 /// File systems keep coarse times, so a folder changed this recently may change again without showing it.
@@ -92,8 +94,10 @@ pub fn create_folder(folder: &Path) -> Result<()> {
 /// Creates the folder that `path` goes in, a whole Maildir if it is one, and returns where to put a file meanwhile.
 fn make_room(path: &Path) -> Result<PathBuf> {
     let folder = path.parent().unwrap_or(path);
-    if folder.ends_with("cur") || folder.ends_with("new") {
-        ["cur", "new", "tmp"].iter().try_for_each(|name| create_folder(&folder.with_file_name(name)))?;
+    // A folder that an attachment is saved in may be called `new` too.
+    let is_mail = || !folder.exists() || MAILDIR.iter().all(|name| folder.with_file_name(name).is_dir());
+    if (folder.ends_with("cur") || folder.ends_with("new")) && is_mail() {
+        MAILDIR.iter().try_for_each(|name| create_folder(&folder.with_file_name(name)))?;
         return Ok(folder.with_file_name("tmp"));
     }
     create_folder(folder)?;

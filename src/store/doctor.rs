@@ -70,7 +70,7 @@ impl Store {
         };
         let mut findings = vec![tried(&self.home, format!("home: {}, for {}", self.home.display(), self.user.email))];
         for folder in FOLDERS {
-            let (name, path) = (format!("{folder:?}").to_lowercase(), self.mail.folders.of(folder));
+            let (name, path) = (format!("{folder:?}").to_lowercase(), &self.mail.folders.of(folder.clone()));
             let count = self.mail.messages().iter().filter(|message| message.folder == folder).count();
             findings.push(match is_maildir(path) {
                 true => tried(&path.join("cur"), format!("{name}: {count} in {}", path.display())),

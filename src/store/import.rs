@@ -80,7 +80,7 @@ impl Store {
         let mut known: HashSet<_> = self.calendar.shelf.items().map(|(_, slot)| &slot.uid).collect();
         for (uid, file) in &files {
             if imported.count(known.insert(uid)) {
-                disk::write_quickly(&self.calendar.shelf.unused_path(uid), file)?;
+                disk::write_quickly(&self.calendar.unused_path(uid), file)?;
             }
         }
         Ok(imported)
@@ -88,13 +88,14 @@ impl Store {
 
     fn add_people(&self, bytes: &[u8]) -> Result<Imported> {
         let mut imported = Imported::new("contact", "contacts");
-        let mut known: HashSet<_> = self.people.iter().map(|person| person.id.clone()).collect();
+        let mut known: HashSet<_> = self.contacts.items().map(|(_, card)| card.id.clone()).collect();
         let cards = contacts::parse(bytes)?;
         for (index, person) in contacts::people(&cards) {
-            if imported.count(known.insert(person.id.clone())) {
+            let id = contacts::id(&cards[index], &person);
+            if imported.count(known.insert(id.clone())) {
                 let mut card = cards[index].clone();
-                contacts::identify(&mut card, &person.id);
-                disk::write_quickly(&self.contacts.unused_path(&person.id), &card.to_bytes())?;
+                contacts::identify(&mut card, &id);
+                disk::write_quickly(&self.contacts.unused_path(&id), &card.to_bytes())?;
             }
         }
         Ok(imported)

@@ -8,6 +8,9 @@ use serde::Deserialize;
 use super::mail::{FOLDERS, Folders};
 use crate::world::Folder;
 
+/// What servers call the junk folder, for settings that were written before they could name it.
+const JUNK: [&str; 6] = ["Junk", "Spam", "Junk Email", "Junk E-mail", "[Gmail]/Spam", "[Google Mail]/Spam"];
+
 #[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
 enum Layout {
     /// The inbox is the root, and the other folders are hidden in it: `.Sent`, `.Lists.Rust`.
@@ -28,6 +31,7 @@ pub struct MailTable {
     drafts: Option<String>,
     archive: Option<String>,
     trash: Option<String>,
+    junk: Option<String>,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -61,10 +65,14 @@ impl MailTable {
         let found = ["INBOX", "Inbox", "inbox"].into_iter().find(|name| is_maildir(&root.join(name)));
         let inbox = self.inbox.as_deref().or(found.filter(|_| !is_maildir(&root)));
         let layout = self.layout.unwrap_or(if inbox.is_some() { Layout::Plain } else { Layout::Dotted });
-        let names =
-            [inbox, self.sent.as_deref(), self.drafts.as_deref(), self.archive.as_deref(), self.trash.as_deref()];
-        let mut folders = Folders::under(&root);
-        for ((folder, name), path) in FOLDERS.into_iter().zip(names).zip(&mut folders.0) {
+        let [sent, drafts, archive, trash, junk] =
+            [&self.sent, &self.drafts, &self.archive, &self.trash, &self.junk].map(Option::as_deref);
+        let is_there = |name: &&str| {
+            is_maildir(&root.join(name)) || is_maildir(&root.join(format!(".{}", name.replace('/', "."))))
+        };
+        let names = [inbox, sent, drafts, archive, trash, junk.or_else(|| JUNK.into_iter().find(is_there))];
+        let mut folders = Folders { is_dotted: layout == Layout::Dotted, ..Folders::under(&root) };
+        for ((folder, name), path) in FOLDERS.into_iter().zip(names).zip(&mut folders.usual) {
             let name = name.map_or_else(|| format!("{folder:?}"), String::from);
             ensure!(name.split('/').all(|part| !matches!(part, "" | "..")), "\"{name}\" is not the name of a folder");
             match layout {
@@ -76,12 +84,12 @@ impl MailTable {
                 }
             }
         }
-        for (at, path) in folders.0.iter().enumerate() {
-            ensure!(!folders.0[..at].contains(path), "{} is given for two folders", path.display());
+        for (at, path) in folders.usual.iter().enumerate() {
+            ensure!(!folders.usual[..at].contains(path), "{} is given for two folders", path.display());
         }
         let inbox = folders.of(Folder::Inbox);
         let is_named = self.path.is_some() || self.inbox.is_some();
-        ensure!(!is_named || is_maildir(inbox), "{} is not a Maildir: it has no `cur`", inbox.display());
+        ensure!(!is_named || is_maildir(&inbox), "{} is not a Maildir: it has no `cur`", inbox.display());
         Ok(folders)
     }
 }

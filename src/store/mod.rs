@@ -12,10 +12,14 @@ mod content;
 mod diary;
 mod disk;
 mod doctor;
+mod files;
+mod guard;
 mod import;
 mod init;
 mod invitations;
 mod journal;
+mod later;
+mod ledger;
 mod locations;
 mod mail;
 mod mock;
@@ -28,25 +32,30 @@ mod sync;
 mod tests;
 mod text;
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use jiff::ZonedDateTime;
-use jiff::tz::TimeZone;
+use jiff::{Timestamp, ZonedDateTime};
 
 pub use self::account::{Account, IMAP, Provider, SMTP, Secret, connect};
+use self::calendar::Owner;
+use self::contacts::Card;
 use self::diary::Diary;
 pub use self::doctor::{Verdict, doctor};
+pub use self::guard::is_contained;
 pub use self::init::{Setup, init};
-use self::journal::Journal;
+use self::journal::Chat;
+use self::later::{Later, Timer};
 use self::mail::Maildir;
 pub use self::sending::Review;
 use self::sending::{Courier, Outbox};
 use self::shelf::Shelf;
 pub use self::sync::{Extras, Outcome, Syncer};
 use crate::world::{
-    Address, Change, Event, Invitation, Ledger, Mentions, Message, Person, Refusal, Section, Settings, World,
+    Address, Calendar, Event, EventKey, Folder, Invitation, LocalFile, Mentions, Message, MessageKey, Person, Refusal,
+    Section, Settings, World,
 };
 
 const MAIL: &str = "mail";
@@ -55,22 +64,30 @@ const CONTACTS: &str = "contacts";
 
 pub struct Store {
     home: PathBuf,
-    zone: TimeZone,
+    /// What the chat's clock shows, unless that is the real one.
+    frozen: Option<Timestamp>,
+    chat: Chat,
     user: Address,
     settings: Settings,
     mail: Maildir,
     calendar: Diary,
-    contacts: Shelf<Person>,
+    contacts: Shelf<Card>,
     /// Those of `contacts`, by name.
     people: Vec<Person>,
     outbox: Option<Outbox>,
+    later: Later,
+    /// Until sending starts, the letters that are due and wait for that.
+    held: Option<Vec<PathBuf>>,
+    timer: Option<Timer>,
     courier: Option<Courier>,
     read_only: bool,
     warnings: Vec<String>,
+    /// Troubles that would come up again at each refresh.
+    reported: HashSet<String>,
 }
 
 impl Store {
-    /// Fills a missing or empty home with the mock world, dated around `now`.
+    /// Fills a missing or empty home with the mock world, dated around `now`. Its clock stays there until `run_clock`.
     pub fn open(home: &Path, now: &ZonedDateTime) -> Result<Self> {
         mock::fill_if_empty(home, now)?;
         Self::load(home, now, false)
@@ -86,15 +103,18 @@ impl Store {
     fn load(home: &Path, now: &ZonedDateTime, read_only: bool) -> Result<Self> {
         let mut warnings = Vec::new();
         let config = config::read(home, &mut warnings)?;
+        let (zone, outbox) = (now.time_zone().clone(), config.outbox.clone());
+        let later = Later { home: home.to_owned(), folders: config.mail.clone(), outbox, zone };
         let mut more = Vec::new();
         let (mail, calendar) = cache::side_by_side(
             || Maildir::open(config.mail, home, read_only, &mut warnings),
-            || Diary::open(config.calendars, &config.user.email, home, read_only, &mut more),
+            || Diary::open(config.calendars, config.choices, home, read_only, &mut more),
         );
         warnings.append(&mut more);
         let mut store = Self {
             home: home.to_owned(),
-            zone: now.time_zone().clone(),
+            frozen: Some(now.timestamp()),
+            chat: Chat::begin(),
             mail,
             calendar,
             contacts: Shelf::new(config.contacts, "vcf"),
@@ -102,44 +122,69 @@ impl Store {
             user: config.user,
             settings: config.settings,
             outbox: config.outbox,
+            later,
+            held: Some(Vec::new()),
+            timer: None,
             courier: None,
             read_only,
             warnings,
+            reported: HashSet::new(),
         };
-        store.refresh_people();
-        // Reading needs no lock, and so no right to write, unless a change was broken off.
-        if store.journal().needs_recovery()
-            && let Err(error) = store.exclusively(|_| Ok(()))
-        {
-            store.warnings.push(format!("a change was broken off and can't be taken back: {error:#}"));
+        let (user, server_tells) = (store.user.clone(), store.settings.server_tells);
+        store.calendar.owner = Owner { user, aliases: Vec::new(), server_tells, can_mail: store.outbox.is_some() };
+        let was_broken_off = store.journal().needs_recovery();
+        store.catch_up();
+        if was_broken_off {
+            store.calendar.refresh(&mut store.warnings);
         }
+        store.refresh_people();
         Ok(store)
+    }
+
+    /// From now on, letters and snoozed mail come due by the real clock.
+    pub fn run_clock(&mut self) {
+        self.frozen = None;
+    }
+
+    fn now(&self) -> Timestamp {
+        self.frozen.unwrap_or_else(Timestamp::now)
     }
 
     /// From now until the store is dropped, sends what is due in the outbox. See [`Review::deliver`] for the rest.
     pub fn start_sending(&mut self) {
         let outbox = self.outbox.clone().filter(|_| !self.read_only);
-        self.courier = outbox.map(|outbox| Courier::start(outbox, self.zone.clone()));
+        self.courier = outbox.map(|outbox| Courier::start(outbox, self.later.zone.clone()));
         if self.courier.is_none() {
-            self.warnings.extend(sending::stranded(&self.home, &self.zone));
+            self.warnings.extend(sending::stranded(&self.home, &self.later.zone));
         }
+        self.held = None;
+        self.refresh();
+        self.timer = (self.courier.is_some() && self.frozen.is_none()).then(|| Timer::start(self.later.clone()));
     }
 
     pub fn settings(&self) -> &Settings {
         &self.settings
     }
 
-    /// Picks up what other programs have changed. Cheap when that is nothing.
+    /// Picks up what other programs have changed, and carries out what has come due. Cheap when that is nothing.
     pub fn refresh(&mut self) {
+        self.catch_up();
         self.mail.refresh(&mut self.warnings);
+        self.refresh_shelves();
+    }
+
+    fn refresh_shelves(&mut self) {
         self.calendar.refresh(&mut self.warnings);
         self.refresh_people();
     }
 
     fn refresh_people(&mut self) {
         if self.contacts.refresh(contacts::read, &mut self.warnings) > 0 {
-            self.people = self.contacts.items().map(|(_, person)| person.clone()).collect();
-            self.people.sort_by_cached_key(|person| deunicode::deunicode(&person.name).to_lowercase());
+            self.people = self.contacts.items().map(|(_, card)| card.person.clone()).collect();
+            self.people.sort_by_cached_key(Person::order);
+            let is_own = |card: &&Person| card.emails.iter().any(|email| email.eq_ignore_ascii_case(&self.user.email));
+            self.calendar.owner.aliases =
+                self.people.iter().filter(is_own).flat_map(|card| card.emails.clone()).collect();
         }
     }
 
@@ -149,25 +194,6 @@ impl Store {
             self.warnings.extend(outbox.take_notices().into_iter().chain(courier.troubles.try_iter()));
         }
         self.warnings.drain(..).map(|warning| text::clean_line(&warning)).collect()
-    }
-
-    fn journal(&self) -> Journal<'_> {
-        Journal { home: &self.home }
-    }
-
-    /// Runs `change` under the lock, on a home that is whole and freshly read.
-    fn exclusively<T>(&mut self, change: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
-        ensure!(!self.read_only, "nothing was changed, since this is running with --read-only");
-        let _lock = disk::lock(&self.home)?;
-        if let Some(summary) = self.journal().recover()? {
-            self.warnings.push(format!("a change was broken off and has been taken back: {summary}"));
-        }
-        self.calendar.shelf.distrust();
-        self.contacts.distrust();
-        self.refresh();
-        let outcome = change(self);
-        self.refresh();
-        outcome
     }
 }
 
@@ -184,8 +210,26 @@ impl World for Store {
         self.mail.messages()
     }
 
+    fn message(&self, key: MessageKey) -> Option<&Message> {
+        self.mail.get(key).map(|(_, message)| message)
+    }
+
+    fn folders(&self) -> Vec<Folder> {
+        let mut folders: Vec<_> = self.mail.own.iter().map(|(folder, _)| folder.clone()).collect();
+        folders.dedup();
+        folders
+    }
+
+    fn calendars(&self) -> Vec<Calendar> {
+        self.calendar.calendars.iter().map(|(calendar, _)| calendar.clone()).collect()
+    }
+
+    fn occurrences(&self, key: &EventKey, from: &ZonedDateTime, to: &ZonedDateTime) -> Vec<Event> {
+        self.with_replies(self.calendar.occurrences(key, from, to))
+    }
+
     fn events(&self, from: &ZonedDateTime, to: &ZonedDateTime) -> Vec<Event> {
-        self.calendar.events(from, to)
+        self.with_replies(self.calendar.events(from, to))
     }
 
     fn mentioning(&self, section: Section, word: &str, fits: &dyn Fn(&str) -> bool) -> Mentions {
@@ -196,28 +240,19 @@ impl World for Store {
         self.mailed_invitation(message, now)
     }
 
-    fn invitation_to(&self, event: &Event) -> Option<Invitation> {
-        self.stored_invitation(event)
+    fn invitations(&self, now: &ZonedDateTime) -> Vec<Invitation> {
+        self.open_invitations(now)
+    }
+
+    fn files_named(&self, path: &str) -> Vec<LocalFile> {
+        files::named(path)
+    }
+
+    fn place_for(&self, directory: Option<&str>, name: &str, taken: &[PathBuf]) -> Result<PathBuf, Refusal> {
+        files::place_for(directory, name, taken).map_err(ledger::refusal)
     }
 
     fn send_delay(&self) -> Option<Duration> {
         self.outbox.as_ref().map(|outbox| outbox.sending.delay)
     }
-}
-
-impl Ledger for Store {
-    fn apply(&mut self, changes: &[Change], summary: &str) -> Result<(), Refusal> {
-        self.exclusively(|store| store.journal().commit(plan::plan(store, changes)?, summary)).map_err(refusal)
-    }
-
-    fn undo(&mut self) -> Result<Option<String>, Refusal> {
-        self.exclusively(|store| store.journal().undo()).map_err(refusal)
-    }
-}
-
-/// The error and its causes as a sentence.
-fn refusal(error: anyhow::Error) -> Refusal {
-    let reason = text::clean_line(&format!("{error:#}."));
-    let mut chars = reason.chars();
-    Refusal(chars.next().into_iter().flat_map(char::to_uppercase).chain(chars).collect())
 }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::disk;
+use super::{disk, guard};
 
 /// Sync programs keep each collection in a folder of its own.
 const MAX_DEPTH: usize = 2;
@@ -64,13 +64,22 @@ impl<T> Shelf<T> {
         disk::unused_path(&self.folders[0], id, self.extension)
     }
 
+    /// The folders and those within them, as last seen.
+    pub fn all_folders(&self) -> impl Iterator<Item = &Path> {
+        self.looked.iter().flat_map(|(_, folders)| folders).map(|(folder, _)| folder.as_path())
+    }
+
+    pub fn has_files_in(&self, folder: &Path) -> bool {
+        self.files.keys().any(|path| Path::new(path).parent() == Some(folder))
+    }
+
     /// Makes the next refresh look at every file.
     pub fn distrust(&mut self) {
         self.looked = None;
     }
 
     /// Returns how many files were read or dropped.
-    pub fn refresh(&mut self, read: impl Fn(&[u8]) -> Result<Reading<T>>, warnings: &mut Vec<String>) -> usize {
+    pub fn refresh(&mut self, read: impl Fn(&Path, &[u8]) -> Result<Reading<T>>, warnings: &mut Vec<String>) -> usize {
         if let Some((then, folders)) = &self.looked
             && self.files.len() > MANY
             && then.elapsed() < PAUSE
@@ -94,7 +103,8 @@ impl<T> Shelf<T> {
         let changes = (count - self.files.len()) + (found.len() - self.files.len());
         for (path, stamp) in found.into_iter().filter(|_| changes > 0) {
             self.files.entry(path).or_insert_with_key(|path| {
-                let reading = disk::read(Path::new(path)).and_then(|bytes| read(&bytes));
+                let reading =
+                    disk::read(Path::new(path)).and_then(|bytes| guard::contain(|| read(Path::new(path), &bytes))?);
                 let (items, faults) = reading.unwrap_or_else(|error| (Vec::new(), vec![format!("skipped: {error:#}")]));
                 warnings.extend(one_warning(Path::new(path), &faults));
                 File { stamp, items, has_faults: !faults.is_empty() }

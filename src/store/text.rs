@@ -4,7 +4,8 @@ use std::borrow::Cow;
 use std::iter::Peekable;
 use std::str::Chars;
 
-use mail_parser::decoders::charsets::map::charset_decoder;
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{Encoding, UTF_8};
 
 /// Text with `\n` line ends, and without escape codes, other control characters or direction overrides.
 pub fn clean(text: &str) -> String {
@@ -42,18 +43,19 @@ pub fn clean_line(text: &str) -> String {
     clean(text).trim().replace(['\n', '\t'], " ")
 }
 
-/// Decodes by `charset`. Unlabelled or mislabelled bytes that are not UTF-8 are taken for Windows-1252.
+/// Decodes by `charset`. Senders also write US-ASCII or UTF-8 when they don't know, so those are held against the bytes.
 pub fn decode(bytes: &[u8], charset: Option<&str>) -> String {
     let named = charset.filter(|name| !["utf-8", "us-ascii"].iter().any(|plain| name.eq_ignore_ascii_case(plain)));
-    if let Some(decoder) = named.and_then(|name| charset_decoder(name.as_bytes())) {
-        return decoder(bytes);
-    }
-    let is_utf8 = bytes.utf8_chunks().all(|chunk| chunk.invalid().is_empty())
-        || bytes.utf8_chunks().any(|chunk| !chunk.valid().is_ascii());
-    match charset_decoder(b"windows-1252") {
-        Some(decoder) if !is_utf8 => decoder(bytes),
-        _ => String::from_utf8_lossy(bytes).into_owned(),
-    }
+    let declared = named.and_then(|name| Encoding::for_label_no_replacement(name.as_bytes()));
+    let detected = || {
+        if bytes.utf8_chunks().all(|chunk| chunk.invalid().is_empty()) {
+            return UTF_8;
+        }
+        let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+        detector.feed(bytes, true);
+        detector.guess(None, Utf8Detection::Deny)
+    };
+    declared.unwrap_or_else(detected).decode(bytes).0.into_owned()
 }
 
 /// A file without what editors add: a byte-order mark, UTF-16, CR as the only line end, leading blank lines.
@@ -87,8 +89,13 @@ pub fn fingerprint(bytes: &[u8]) -> String {
     format!("{hash:016x}")
 }
 
+/// Tells contents apart while the program runs.
+pub fn hash(value: impl std::hash::Hash) -> u64 {
+    std::hash::BuildHasher::hash_one(&foldhash::quality::FixedState::default(), value)
+}
+
 pub fn random_id() -> String {
-    format!("{:032x}", fastrand::u128(..))
+    uuid::Uuid::new_v4().simple().to_string()
 }
 
 /// Passes an address that can go into a header or a property as it is.

@@ -1,8 +1,11 @@
 //! A message's text, which in a large mailbox stays on disk until it is wanted, and how such texts are searched.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::ops::Deref;
 use std::sync::Arc;
+
+use rust_stemmers::{Algorithm, Stemmer};
 
 use super::Message;
 
@@ -29,6 +32,12 @@ impl Body {
 
     pub fn key(&self) -> Option<u32> {
         if let Self::Indexed(key, _) = self { Some(*key) } else { None }
+    }
+}
+
+impl Default for Body {
+    fn default() -> Self {
+        Self::Plain(String::new())
     }
 }
 
@@ -109,4 +118,9 @@ pub fn words(text: &str) -> Vec<String> {
         .map(|word| word.strip_suffix("'s").unwrap_or(word).replace('\'', ""))
         .filter(|word| !word.is_empty())
         .collect()
+}
+
+/// One of [`words`] without its English ending. The index holds whole words, so that typos can be told from them.
+pub fn stem(word: &str) -> Cow<'_, str> {
+    Stemmer::create(Algorithm::English).stem(word)
 }

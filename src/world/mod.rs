@@ -1,191 +1,81 @@
-//! Messages, events and people as plain values, the changes that can be made to them, and a trait for querying them.
+//! Messages, events and people as plain values, the changes that can be made to them, and the traits for both.
 //!
-//! Knows nothing of files or programs.
+//! Knows nothing of files or programs. A thing is named by its key, which stands for one file in one place. A Message-ID
+//! or a UID is data, and often not unique.
+
+#![allow(dead_code, unused_imports)]
 
 mod body;
-mod invitation;
+mod change;
+mod event;
 mod memory;
+mod message;
+mod person;
 
+use std::path::PathBuf;
 use std::time::Duration;
 
-use jiff::civil::{Date, Weekday};
-use jiff::{Timestamp, ZonedDateTime};
+use jiff::ZonedDateTime;
+use jiff::civil::Weekday;
 
-pub use body::{Body, Mentions, Section, Stored, words};
-pub use invitation::{Attendance, Invitation};
+pub use body::{Body, Mentions, Section, Stored, stem, words};
+pub use change::{Change, Notice};
+pub use event::{Attendance, Calendar, CalendarId, Event, EventKey, Frequency, Invitation, Repeat, Scope};
 pub use memory::MemoryWorld;
-
-/// A mailbox, with its owner's name where known.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
-pub struct Address {
-    /// Empty when unknown.
-    pub name: String,
-    pub email: String,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Person {
-    /// Stable, and not shown.
-    pub id: String,
-    pub name: String,
-    pub emails: Vec<String>,
-    pub nicknames: Vec<String>,
-    pub phones: Vec<String>,
-    /// The manager's full name.
-    pub manager: Option<String>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Folder {
-    Inbox,
-    Sent,
-    Drafts,
-    Archive,
-    Trash,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Message {
-    /// The Message-ID without `<>`.
-    pub id: String,
-    pub folder: Folder,
-    pub from: Address,
-    pub to: Vec<Address>,
-    pub cc: Vec<Address>,
-    pub reply_to: Vec<Address>,
-    /// The thread's earlier Message-IDs, oldest first.
-    pub references: Vec<String>,
-    pub subject: String,
-    pub date: Timestamp,
-    /// The readable body.
-    pub text: Body,
-    /// File names.
-    pub attachments: Vec<String>,
-    pub unread: bool,
-    pub flagged: bool,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Frequency {
-    Daily,
-    Weekly,
-    Monthly,
-    Yearly,
-}
-
-/// How an event that we create repeats.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Repeat {
-    pub frequency: Frequency,
-    pub interval: u32,
-    pub weekdays: Vec<Weekday>,
-    pub count: Option<u32>,
-    /// The last day, included.
-    pub until: Option<Date>,
-}
-
-/// One occurrence of an event, in the user's time zone.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Event {
-    /// The UID, shared by all occurrences of a series.
-    pub id: String,
-    /// In a series, when this occurrence was first due: its RECURRENCE-ID.
-    pub occurrence: Option<Timestamp>,
-    pub title: String,
-    pub start: ZonedDateTime,
-    /// Excluded. An all-day event runs from midnight to midnight.
-    pub end: ZonedDateTime,
-    pub all_day: bool,
-    pub location: String,
-    /// Everyone but the user.
-    pub attendees: Vec<Address>,
-}
-
-/// How much of a repeating event a change touches.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Scope {
-    Occurrence,
-    Series,
-}
-
-/// One change to the world. Those of a request are applied together and undone together.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Change {
-    AddEvent {
-        event: Event,
-        repeat: Option<Repeat>,
-    },
-    /// For a series, what differs between `before` and `after` is applied to every occurrence. A `repeat` replaces
-    /// the event's rule.
-    EditEvent {
-        before: Box<Event>,
-        after: Box<Event>,
-        scope: Scope,
-        repeat: Option<Repeat>,
-    },
-    DeleteEvent {
-        event: Event,
-        scope: Scope,
-    },
-    /// Sends a new message, which ends up in Sent.
-    Send(Message),
-    /// Sends a message with the attachments of the one whose id is `original`.
-    Forward {
-        message: Message,
-        original: String,
-    },
-    /// Sends the answer with `message`, and puts the event in the calendar or, if it is declined, takes it out.
-    Answer {
-        invitation: Box<Invitation>,
-        answer: Attendance,
-        scope: Scope,
-        message: Message,
-    },
-    /// Sends the invitation to the event with this id, with `message`.
-    Invite {
-        id: String,
-        message: Message,
-    },
-    /// Gives a message this folder and these flags.
-    File {
-        id: String,
-        folder: Folder,
-        unread: bool,
-        flagged: bool,
-    },
-    /// Adds the card, or updates the one with its id.
-    SavePerson(Person),
-    DeletePerson {
-        id: String,
-    },
-}
+pub use message::{Attachment, Folder, Letter, LocalFile, Message, MessageKey, Part};
+pub use person::{Address, CardKey, Person};
 
 /// What the executor may ask.
 pub trait World {
     /// The user's name and address.
     fn user(&self) -> &Address;
 
+    /// By name.
     fn people(&self) -> &[Person];
 
     /// The messages of all folders, newest first.
     fn messages(&self) -> &[Message];
 
+    /// In constant time.
+    fn message(&self, key: MessageKey) -> Option<&Message>;
+
+    /// The user's own folders, empty ones included, by name.
+    fn folders(&self) -> Vec<Folder>;
+
+    /// At least one. New events go to the first.
+    fn calendars(&self) -> Vec<Calendar>;
+
     /// Each occurrence that overlaps `from..to`, earliest first, in the zone of `from`.
     fn events(&self, from: &ZonedDateTime, to: &ZonedDateTime) -> Vec<Event>;
+
+    /// The same for one event or series, in time that does not grow with the rest of the calendar.
+    fn occurrences(&self, key: &EventKey, from: &ZonedDateTime, to: &ZonedDateTime) -> Vec<Event>;
 
     /// Which of the indexed messages have a word that `fits`, among those that begin with the same letter as `word`.
     fn mentioning(&self, _: Section, _word: &str, _fits: &dyn Fn(&str) -> bool) -> Mentions {
         Mentions::default()
     }
 
-    /// The invitation that a message brings, with its times in the zone of `now`.
+    /// The invitation, update or cancellation that a message brings, with its times in the zone of `now`.
     fn invitation_in(&self, _: &Message, _now: &ZonedDateTime) -> Option<Invitation> {
         None
     }
 
-    /// `None` unless someone else organises the event.
-    fn invitation_to(&self, _: &Event) -> Option<Invitation> {
-        None
+    /// The newest word in the mail, outside Trash, Junk and Sent, on each event that is not over. Cheap to ask again.
+    fn invitations(&self, _now: &ZonedDateTime) -> Vec<Invitation> {
+        Vec::new()
+    }
+
+    /// The readable file at this path, from the working directory, with `~` for the user's home. Failing that, the files
+    /// in that path's directory whose names have all the words of its last part, whatever their case.
+    fn files_named(&self, _path: &str) -> Vec<LocalFile> {
+        Vec::new()
+    }
+
+    /// Where to save a file that a message calls `name`: directly in `directory`, which is named from the working
+    /// directory and must exist, and neither over another file nor at one of the `taken` paths.
+    fn place_for(&self, _directory: Option<&str>, _name: &str, _taken: &[PathBuf]) -> Result<PathBuf, Refusal> {
+        Err(Refusal::Because("There is nowhere to save files here.".into()))
     }
 
     /// How long a message waits before it leaves the machine, or `None` if none does.
@@ -194,18 +84,39 @@ pub trait World {
     }
 }
 
-/// Why a change was not made, in words for the user.
+/// Why a change was not made.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct Refusal(pub String);
+pub enum Refusal {
+    /// Something that it touches is gone, or is not as the change says it was.
+    #[error("Something that this touches has changed in the meantime.")]
+    Stale,
+    /// In words for the user.
+    #[error("{0}")]
+    Because(String),
+}
 
-/// A world that can be changed, and changed back.
+/// A world that can be changed, and changed back. Each value is one chat's.
 pub trait Ledger: World {
     /// Makes all of the changes or none. `summary` says what they are, for `undo` to give back.
     fn apply(&mut self, changes: &[Change], summary: &str) -> Result<(), Refusal>;
 
-    /// Takes back the last `apply` that still stands and returns its summary, or `None` if there is none.
+    /// Takes back this chat's last `apply` that still stands or, with none left, the last one from before this chat began.
+    /// Returns its summary, or `None` if there is none.
     fn undo(&mut self) -> Result<Option<String>, Refusal>;
+
+    /// Notes that a message has been read. `undo` passes over this, as it does over the next two.
+    fn mark_read(&mut self, key: MessageKey) -> Result<(), Refusal>;
+
+    /// Keeps a letter in Drafts, with its attachments: in place of the draft with this key, which it then has, or anew
+    /// if there is none such.
+    fn keep_draft(&mut self, key: Option<MessageKey>, letter: &Letter) -> Result<MessageKey, Refusal>;
+
+    fn forget_draft(&mut self, key: MessageKey) -> Result<(), Refusal>;
+
+    /// Hands a private copy of an attachment to the desktop.
+    fn open(&mut self, _: &Part) -> Result<(), Refusal> {
+        Err(Refusal::Because("Attachments can't be opened here.".into()))
+    }
 }
 
 /// The user's habits, from `config.toml`.
@@ -216,6 +127,12 @@ pub struct Settings {
     pub week_starts: Weekday,
     /// Whether 4/5 is the fourth of May.
     pub day_first: bool,
+    /// Put under each message that the user writes.
+    pub signature: String,
+    /// Whether reading a message marks it read.
+    pub marks_read: bool,
+    /// Whether the calendar's server tells guests and organisers of changes, so that we must not.
+    pub server_tells: bool,
 }
 
 impl Default for Settings {
@@ -225,6 +142,9 @@ impl Default for Settings {
             work_ends: jiff::civil::time(17, 0, 0, 0),
             week_starts: Weekday::Monday,
             day_first: false,
+            signature: String::new(),
+            marks_read: true,
+            server_tells: false,
         }
     }
 }

@@ -31,8 +31,7 @@ pub fn now() -> ZonedDateTime {
 
 pub fn event(id: &str, title: &str, hours_ahead: i32) -> Event {
     let start = now() + hours_ahead.hours();
-    let (id, title, end) = (id.into(), title.into(), start.saturating_add(1.hour()));
-    Event { id, occurrence: None, title, start, end, all_day: false, location: String::new(), attendees: Vec::new() }
+    Event::new(id, title, start.clone(), start.saturating_add(1.hour()))
 }
 
 pub fn message(name: &str, email: &str, subject: &str) -> Message {
@@ -49,7 +48,7 @@ pub fn message(name: &str, email: &str, subject: &str) -> Message {
         text: "See you there.".into(),
         attachments: Vec::new(),
         unread: true,
-        flagged: false,
+        ..Message::default()
     }
 }
 
@@ -79,7 +78,7 @@ impl Chat {
         let (name, email) = ("Ines Duarte", "ines@example.org");
         let world = MemoryWorld::new(
             Address { name: "Sam Rivera".into(), email: "sam@example.com".into() },
-            vec![Person { id: "ines".into(), name: name.into(), emails: vec![email.into()], ..Person::default() }],
+            vec![Person { name: name.into(), emails: vec![email.into()], ..Person::default() }],
             vec![event("review", "Design review", 5)],
             vec![message(name, email, "Tickets")],
         );
@@ -116,7 +115,7 @@ impl Chat {
     /// The folder and flag of the one received message.
     fn filed(&self) -> (Folder, bool) {
         let message = self.assistant.world().messages().iter().find(|message| message.subject == "Tickets").unwrap();
-        (message.folder, message.flagged)
+        (message.folder.clone(), message.flagged)
     }
 
     fn titles(&self) -> Vec<String> {

@@ -63,22 +63,19 @@ fn address(name: &str) -> Address {
 
 pub fn world() -> MemoryWorld {
     let people = PEOPLE.map(|(name, manager, nickname)| Person {
-        id: name.into(),
         name: name.into(),
         emails: vec![address(name).email],
         nicknames: (!nickname.is_empty()).then(|| nickname.into()).into_iter().collect(),
         phones: (name == "Ken Sato").then(|| "555 0188".into()).into_iter().collect(),
         manager: (!manager.is_empty()).then(|| manager.into()),
+        ..Person::default()
     });
     let events = EVENTS.map(|(title, start, end, place, guests)| Event {
-        id: title.into(),
         occurrence: (title == "Choir").then(|| at(start).timestamp()),
-        title: title.into(),
-        start: at(start),
-        end: at(end),
         all_day: start.ends_with("00:00"),
         location: place.into(),
         attendees: guests.iter().map(|name| address(name)).collect(),
+        ..Event::new(title, title, at(start), at(end))
     });
     let mut mail = MAIL.map(|(from, subject, date, text)| Message {
         id: subject.into(),
@@ -93,7 +90,7 @@ pub fn world() -> MemoryWorld {
         text: text.into(),
         attachments: Vec::new(),
         unread: date.starts_with("03-10"),
-        flagged: false,
+        ..Message::default()
     });
     mail[0].references = vec!["first".into()];
     mail[3].reply_to = vec![address("Accounts")];

@@ -1,135 +1,102 @@
 //! Creates events, and edits their files so that all else in them stays.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result};
+use jiff::ZonedDateTime;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
-use jiff::{Timestamp, ZonedDateTime};
 
+use super::details::{Owner, set_details};
+use super::document::{Document, Extent, new_calendar, now};
 use super::moment::{Clock, Length, Moment, days_between};
-use super::reschedule::{self, Move};
-use super::series::{Series, participant};
-use super::zone::{self, Zones};
+use super::reschedule::Move;
+use super::{repeat, zone};
 use crate::store::content::{Component, Property};
-use crate::store::text;
-use crate::world::{Address, Event, Repeat, Scope};
+use crate::world::{Event, Refusal, Repeat, Scope};
 
-const GONE: &str = "that event is no longer in the calendar";
+const RECURRENCE: [&str; 4] = ["RRULE", "RDATE", "EXRULE", "EXDATE"];
 
-/// The file of a new event.
-pub fn new_event(event: &Event, repeat: Option<&Repeat>) -> Result<Vec<u8>> {
-    let mut entry = Component::new("VEVENT", [Property::from_text("UID", &event.id), now("DTSTAMP")]);
-    let blank = Event { title: String::new(), location: String::new(), attendees: Vec::new(), ..event.clone() };
-    set_details(&mut entry, &blank, event)?;
-    let clock = Clock::for_new(&event.start, event.all_day, repeat.is_some());
-    if let Some(repeat) = repeat {
-        let mut start = Moment { wall: clock.reading(&event.start), clock: clock.clone() };
-        let rule = reschedule::new_rule(repeat, &mut start)?;
-        set_start_and_length(&mut entry, &start, length_of(event), event.start.time_zone())?;
-        entry.set(rule);
-    } else {
-        set_times(&mut entry, &clock, event);
-    }
-    let mut calendar = new_calendar();
-    calendar.children.push(entry);
-    define_zone(&mut calendar, &clock, &event.start);
-    Ok(calendar.to_bytes())
-}
-
-pub(super) fn new_calendar() -> Component {
-    let header = [Property::new("VERSION", &[], "2.0"), Property::new("PRODID", &[], "-//attendant//attendant//EN")];
-    Component::new("VCALENDAR", header)
-}
-
-/// A file opened to change the events of one UID.
-pub struct Document {
-    /// The file's components, without those events.
-    pub(super) calendars: Vec<Component>,
-    /// Which calendar they came from.
-    pub(super) place: usize,
-    pub(super) events: Vec<Component>,
-    pub(super) series: Series,
-}
-
-impl Document {
-    pub fn open(bytes: &[u8], uid: &str) -> Result<Self> {
-        let mut calendars = super::parse(bytes)?;
-        let is_ours = |child: &Component| child.name == "VEVENT" && super::uid_of(child) == uid;
-        let place = calendars.iter().position(|calendar| calendar.children.iter().any(is_ours)).context(GONE)?;
-        let mut events: Vec<_> = calendars[place].children.extract_if(.., |child| is_ours(child)).collect();
-        for event in events.iter_mut().filter(|event| event.text("UID").is_empty()) {
-            event.set(Property::from_text("UID", uid));
+impl<'a> Document<'a> {
+    pub fn create(event: &Event, owner: &'a Owner) -> Result<Self> {
+        let mut entry = Component::new("VEVENT", [Property::from_text("UID", &event.id), now("DTSTAMP")]);
+        set_details(&mut entry, &Event::new("", "", event.start.clone(), event.end.clone()), event)?;
+        let clock = Clock::for_new(&event.start, event.all_day, event.repeat.is_some());
+        if let Some(repeat) = &event.repeat {
+            let mut start = Moment { wall: clock.reading(&event.start), clock: clock.clone() };
+            let rule = repeat::write(repeat, "", &mut start)?;
+            set_start_and_length(&mut entry, &start, length_of(event), event.start.time_zone())?;
+            entry.set(rule);
+        } else {
+            set_times(&mut entry, &clock, event);
         }
-        let zones = Zones::of(&calendars[place]);
-        let series = Series::read(uid.to_owned(), &Vec::from_iter(&events), &zones, "", &mut Vec::new())?;
-        Ok(Self { calendars, place, events, series })
+        let mut calendar = new_calendar();
+        define_zone(&mut calendar, &clock, &event.start);
+        Self::new(calendar, vec![entry], &event.id, owner)
     }
 
-    /// The new content of the file, or `None` if nothing is left in it.
-    pub(super) fn finish(mut self) -> Option<Vec<u8>> {
-        self.calendars[self.place].children.append(&mut self.events);
-        let mut children = self.calendars.iter().flat_map(|calendar| &calendar.children);
-        children
-            .any(|child| child.name != "VTIMEZONE")
-            .then(|| self.calendars.iter().flat_map(Component::to_bytes).collect())
+    pub fn delete(&mut self, event: &Event, scope: Scope) -> Result<()> {
+        self.remove(self.extent(event, scope)?)
     }
 
-    /// Which occurrence a change is limited to.
-    pub(super) fn occurrence(&self, event: &Event, scope: Scope) -> Result<Option<DateTime>> {
-        if scope == Scope::Series || !self.series.repeats() {
-            return Ok(None);
-        }
-        let due = event.occurrence.and_then(|time| self.series.find(time, event.start.time_zone())).context(GONE)?;
-        if self.series.overrides.get(&due).is_some_and(|entry| entry.governs_later) {
-            bail!("that occurrence also sets those after it, so it can't be changed alone");
-        }
-        Ok(Some(due))
-    }
-
-    /// Drops the versions of an event that later ones have replaced, and the overrides that `keep` refuses.
-    pub(super) fn retain_overrides(&mut self, keep: impl Fn(DateTime) -> bool) {
-        let overrides = self.series.overrides.iter().filter(|(due, _)| keep(**due)).map(|(_, entry)| entry);
-        self.events =
-            self.series.master.iter().chain(overrides).map(|entry| self.events[entry.index].clone()).collect();
-    }
-
-    /// Takes these occurrences out of the series.
-    pub(super) fn exclude(&mut self, dues: &[DateTime]) {
-        if let Some(master) = &self.series.master {
-            let exceptions = dues.iter().map(|due| self.series.anchor.clock.property("EXDATE", *due));
-            self.events[master.index].properties.extend(exceptions);
-        }
-        self.retain_overrides(|due| !dues.contains(&due));
-    }
-
-    pub fn delete(mut self, event: &Event, scope: Scope) -> Result<Option<Vec<u8>>> {
-        match self.occurrence(event, scope)? {
-            None => self.events.clear(),
-            Some(due) => {
-                if let Some(master) = &self.series.master {
-                    touch(&mut self.events[master.index]);
-                }
+    pub(super) fn remove(&mut self, extent: Extent) -> Result<()> {
+        match extent {
+            Extent::All => self.events.clear(),
+            Extent::From(due) => self.end_before(due)?,
+            Extent::One(due) => {
+                self.series
+                    .master
+                    .as_ref()
+                    .map(|master| master.index)
+                    .into_iter()
+                    .for_each(|index| self.touch(index, true));
                 self.exclude(&[due]);
             }
         }
-        Ok(self.finish())
+        Ok(())
     }
 
-    pub fn edit(
-        mut self,
-        before: &Event,
-        after: &Event,
-        scope: Scope,
-        repeat: Option<&Repeat>,
-    ) -> Result<Option<Vec<u8>>> {
-        match self.occurrence(before, if repeat.is_some() { Scope::Series } else { scope })? {
-            Some(due) => {
+    /// If that splits the series, returns the part from `before` on, which has the `spare` UID.
+    pub fn edit(&mut self, before: &Event, after: &Event, scope: Scope, spare: &str) -> Result<Option<Self>> {
+        let has_new_rule = before.repeat != after.repeat;
+        if !differs_for_guests(before, after)
+            && (&before.alarms, before.transparent) == (&after.alarms, after.transparent)
+        {
+            return Ok(None);
+        }
+        match self.extent(before, if has_new_rule && scope == Scope::Occurrence { Scope::Series } else { scope })? {
+            Extent::One(due) => {
                 let index = self.override_for(due, before)?;
                 self.edit_one(index, before, after)?;
             }
-            None if self.series.repeats() || repeat.is_some() => self.edit_series(before, after, repeat)?,
-            None => self.edit_one(self.series.master.as_ref().context(GONE)?.index, before, after)?,
+            Extent::From(due) => {
+                let mut rest = self.rest(due, spare, before.start.time_zone())?;
+                // A count that the user has not changed is of the whole series, and the rest has its share.
+                let (mut before, mut after) = (before.clone(), after.clone());
+                if let Some((old, new)) = before.repeat.as_mut().zip(after.repeat.as_mut())
+                    && old.count == new.count
+                {
+                    let share = rest.series.repeat.as_ref().and_then(|repeat| repeat.count);
+                    (old.count, new.count) = (share, share);
+                }
+                rest.edit(&before, &after, Scope::Series, spare)?;
+                self.end_before(due)?;
+                return Ok(Some(rest));
+            }
+            Extent::All if has_new_rule && after.repeat.is_none() => self.stop_repeating(before, after)?,
+            Extent::All if self.series.repeats() || has_new_rule => {
+                self.edit_series(before, after, after.repeat.as_ref().filter(|_| has_new_rule))?;
+            }
+            Extent::All => self.edit_one(self.series.master.as_ref().context(Refusal::Stale)?.index, before, after)?,
         }
-        Ok(self.finish())
+        Ok(None)
+    }
+
+    /// Leaves only the occurrence that was shown.
+    fn stop_repeating(&mut self, before: &Event, after: &Event) -> Result<()> {
+        let due = before.occurrence.and_then(|time| self.series.find(time, before.start.time_zone()));
+        let index = self.override_for(due.context(Refusal::Stale)?, before)?;
+        self.events = vec![self.events.swap_remove(index)];
+        self.events[0].remove("RECURRENCE-ID");
+        self.edit_one(0, before, after)
     }
 
     /// The index of the occurrence's own VEVENT, made if there is none.
@@ -138,44 +105,48 @@ impl Document {
         let pattern = match earlier.find(|(other, entry)| **other == due || entry.governs_later) {
             Some((other, entry)) if *other == due => return Ok(entry.index),
             Some((_, entry)) => entry,
-            None => self.series.master.as_ref().context(GONE)?,
+            None => self.series.master.as_ref().context(Refusal::Stale)?,
         };
         let mut event = self.events[pattern.index].clone();
-        ["RRULE", "RDATE", "EXRULE", "EXDATE"].iter().for_each(|name| event.remove(name));
+        RECURRENCE.iter().for_each(|name| event.remove(name));
         event.set(self.series.anchor.clock.property("RECURRENCE-ID", due));
         set_times(&mut event, &self.series.anchor.clock, shown);
         self.events.push(event);
         Ok(self.events.len() - 1)
     }
 
-    /// The series' own clock, unless the event becomes or stops being all day, or begins to repeat.
-    fn clock_for(&mut self, after: &Event, repeats: bool) -> Clock {
+    /// The series' own clock, unless the event becomes or stops being all day, begins to repeat, or gets a rule whose
+    /// days would be others on that clock.
+    fn clock_for(&mut self, after: &Event, repeats: bool, has_new_rule: bool) -> Clock {
         let own = &self.series.anchor.clock;
         let begins_to_repeat = repeats && !self.series.repeats();
-        if after.all_day == (*own == Clock::Date) && !begins_to_repeat {
+        let has_other_days = has_new_rule && own.reading(&after.start).date() != after.start.date();
+        if after.all_day == (*own == Clock::Date) && !begins_to_repeat && !has_other_days {
             return own.clone();
         }
         let clock = Clock::for_new(&after.start, after.all_day, repeats);
-        define_zone(&mut self.calendars[self.place], &clock, &after.start);
+        define_zone(&mut self.calendar, &clock, &after.start);
         clock
     }
 
     fn edit_one(&mut self, index: usize, before: &Event, after: &Event) -> Result<()> {
         if is_moved(before, after) {
-            let clock = self.clock_for(after, false);
+            let clock = self.clock_for(after, false, false);
             set_times(&mut self.events[index], &clock, after);
         }
-        touch(&mut self.events[index]);
-        set_details(&mut self.events[index], before, after)
+        self.edit_details(index, before, after)
+    }
+
+    fn edit_details(&mut self, index: usize, before: &Event, after: &Event) -> Result<()> {
+        set_details(&mut self.events[index], before, after)?;
+        self.touch(index, differs_for_guests(before, after));
+        Ok(())
     }
 
     fn edit_series(&mut self, before: &Event, after: &Event, repeat: Option<&Repeat>) -> Result<()> {
-        for event in &mut self.events {
-            set_details(event, before, after)?;
-            touch(event);
-        }
+        (0..self.events.len()).try_for_each(|index| self.edit_details(index, before, after))?;
         if is_moved(before, after) || repeat.is_some() {
-            let clock = self.clock_for(after, true);
+            let clock = self.clock_for(after, true, repeat.is_some());
             let change = Move::new(&self.series, clock, before, after);
             let lost = change.apply(&self.series, &mut self.events, repeat)?;
             self.retain_overrides(|due| !lost.contains(&due));
@@ -188,24 +159,18 @@ fn is_moved(before: &Event, after: &Event) -> bool {
     (&before.start, &before.end, before.all_day) != (&after.start, &after.end, after.all_day)
 }
 
+fn differs_for_guests(before: &Event, after: &Event) -> bool {
+    is_moved(before, after)
+        || (&before.title, &before.location, &before.notes) != (&after.title, &after.location, &after.notes)
+        || (&before.attendees, &before.repeat) != (&after.attendees, &after.repeat)
+}
+
 pub fn length_of(event: &Event) -> Length {
     if event.all_day {
         Length { days: days_between(event.start.date(), event.end.date()).max(1), ..Length::default() }
     } else {
         Length { days: 0, exact: event.start.duration_until(&event.end) }
     }
-}
-
-pub(super) fn now(name: &str) -> Property {
-    Clock::Utc.property(name, TimeZone::UTC.to_datetime(Timestamp::now()))
-}
-
-/// Tells other programs that this version is the newer one.
-fn touch(event: &mut Component) {
-    let sequence = event.text("SEQUENCE").parse::<u32>().unwrap_or(0).saturating_add(1);
-    event.set(Property::new("SEQUENCE", &[], &sequence.to_string()));
-    event.set(now("DTSTAMP"));
-    event.set(now("LAST-MODIFIED"));
 }
 
 fn define_zone(calendar: &mut Component, clock: &Clock, around: &ZonedDateTime) {
@@ -235,35 +200,5 @@ pub fn set_start_and_length(event: &mut Component, start: &Moment, length: Lengt
     event.remove("DURATION");
     event.set(start.clock.property("DTSTART", start.wall));
     set_instant(event, "DTEND", &start.clock, &end.to_zoned_datetime(local.clone()));
-    Ok(())
-}
-
-/// Applies the differences in title, location and attendees.
-fn set_details(event: &mut Component, before: &Event, after: &Event) -> Result<()> {
-    for (name, old, new) in [("SUMMARY", &before.title, &after.title), ("LOCATION", &before.location, &after.location)]
-    {
-        if old != new {
-            event.replace(name, (!new.is_empty()).then(|| Property::from_text(name, new)));
-        }
-    }
-    if before.location != after.location {
-        // Apple's programs would go on showing the old place.
-        event.remove("X-APPLE-STRUCTURED-LOCATION");
-    }
-    let is_among =
-        |list: &[Address], one: &Address| list.iter().any(|other| other.email.eq_ignore_ascii_case(&one.email));
-    let names = |property: &Property, one: &Address| is_among(participant(property).as_slice(), one);
-    for leaving in before.attendees.iter().filter(|one| !is_among(&after.attendees, one)) {
-        let organises = event.all("ORGANIZER").any(|organiser| names(organiser, leaving));
-        ensure!(!organises, "{} organises this event and can't be taken off it", leaving.email);
-        event.properties.retain(|property| property.name != "ATTENDEE" || !names(property, leaving));
-    }
-    for joining in after.attendees.iter().filter(|one| !is_among(&before.attendees, one)) {
-        if !event.all("ATTENDEE").any(|attendee| names(attendee, joining)) {
-            let params: &[_] = if joining.name.is_empty() { &[] } else { &[("CN", joining.name.as_str())] };
-            let address = format!("mailto:{}", text::checked_email(&joining.email)?);
-            event.properties.push(Property::new("ATTENDEE", params, &address));
-        }
-    }
     Ok(())
 }

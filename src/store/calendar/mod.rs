@@ -1,20 +1,28 @@
 //! iCalendar files: reading them, expanding what repeats, and editing them in place.
 
+mod details;
+mod document;
 mod edit;
 mod itip;
+mod mailed;
 mod moment;
+mod notice;
+mod repeat;
 mod reschedule;
 mod rule;
 mod series;
+mod split;
 mod zone;
 
 use std::collections::BTreeMap;
 
 use anyhow::Result;
 
-pub use self::edit::{Document, new_event};
-pub use self::itip::read_invitation;
-pub use self::series::Series;
+pub use self::details::Owner;
+pub use self::document::{CalendarFile, Document};
+pub use self::itip::Answer;
+pub use self::mailed::{Mailed, Method, Topic};
+pub use self::series::{Origin, Series};
 use self::zone::Zones;
 use super::content::{self, Component, Property};
 use super::shelf::Reading;
@@ -45,16 +53,12 @@ fn events_by_uid(calendar: &Component) -> BTreeMap<String, Vec<&Component>> {
 }
 
 /// Calls `visit` with each UID's events, once they have been read, and returns what was wrong with the file.
-fn each_series(
-    bytes: &[u8],
-    user: &str,
-    mut visit: impl FnMut(Series, &Component, &[&Component]),
-) -> Result<Vec<String>> {
+fn each_series(bytes: &[u8], mut visit: impl FnMut(Series, &Component, &[&Component])) -> Result<Vec<String>> {
     let mut faults = Vec::new();
     for calendar in &parse(bytes)? {
         let zones = Zones::of(calendar);
         for (uid, events) in events_by_uid(calendar) {
-            match Series::read(uid, &events, &zones, user, &mut faults) {
+            match Series::read(uid, &events, &zones, &mut faults) {
                 Ok(series) => visit(series, calendar, &events),
                 Err(error) => faults.push(format!("skipped \"{}\": {error:#}", events[0].text("SUMMARY"))),
             }
@@ -65,17 +69,16 @@ fn each_series(
     Ok(faults)
 }
 
-/// `user` is the address to leave out of the attendees.
-pub fn read(bytes: &[u8], user: &str) -> Result<Reading<Series>> {
+pub fn read(bytes: &[u8]) -> Result<Reading<Series>> {
     let mut all = Vec::new();
-    let faults = each_series(bytes, user, |series, _, _| all.push(series))?;
+    let faults = each_series(bytes, |series, _, _| all.push(series))?;
     Ok((all, faults))
 }
 
 /// Cuts an exported calendar into one file for each UID, with the time zones that it uses.
 pub fn split(bytes: &[u8]) -> Result<Reading<(String, Vec<u8>)>> {
     let mut files = Vec::new();
-    let faults = each_series(bytes, "", |series, calendar, events| {
+    let faults = each_series(bytes, |series, calendar, events| {
         let mut file = Component::new("VCALENDAR", calendar.properties.clone());
         // A stored event is not an invitation, and CalDAV servers refuse one that claims to be.
         file.remove("METHOD");

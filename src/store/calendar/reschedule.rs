@@ -1,4 +1,4 @@
-//! Writes recurrence rules, and moves a whole series together with its exceptions.
+//! Moves a whole series together with its exceptions.
 
 use std::collections::BTreeMap;
 
@@ -12,36 +12,9 @@ use super::moment::{Clock, Length, Moment, days, days_between};
 use super::rule::{MAX_OCCURRENCES, Parts, Rule, parse_weekday, weekday_code};
 use super::series::Series;
 use crate::store::content::{Component, Property};
-use crate::world::{Event, Frequency, Repeat};
+use crate::world::{Event, Repeat};
 
 const TOO_INTRICATE: &str = "that series repeats in a way that is too intricate to move as a whole";
-
-/// The RRULE for `repeat`. Advances `start` to the first day that it allows, since a start is always an occurrence.
-pub fn new_rule(repeat: &Repeat, start: &mut Moment) -> Result<Property> {
-    let mut parts = Parts::default();
-    let frequency = match repeat.frequency {
-        Frequency::Daily => "DAILY",
-        Frequency::Weekly => "WEEKLY",
-        Frequency::Monthly => "MONTHLY",
-        Frequency::Yearly => "YEARLY",
-    };
-    parts.set("FREQ", frequency);
-    if repeat.interval > 1 {
-        parts.set("INTERVAL", repeat.interval);
-    }
-    if !repeat.weekdays.is_empty() {
-        parts.set("BYDAY", repeat.weekdays.iter().map(|day| weekday_code(*day)).collect::<Vec<_>>().join(","));
-        while !repeat.weekdays.contains(&start.wall.weekday()) {
-            start.wall = start.wall.tomorrow()?;
-        }
-    }
-    match (repeat.count, repeat.until) {
-        (Some(count), _) => parts.set("COUNT", count.max(1)),
-        (None, Some(last)) => parts.set("UNTIL", start.clock.until(last.at(23, 59, 59, 0))?),
-        (None, None) => {}
-    }
-    Ok(Property::new("RRULE", &[], &parts.text()))
-}
 
 /// How one occurrence was moved, in a form that applies to all.
 pub struct Move {
@@ -84,7 +57,7 @@ impl Move {
         let mut renamed = BTreeMap::new();
         let mut replacement = None;
         if let Some(repeat) = repeat {
-            let rule = new_rule(repeat, &mut start)?;
+            let rule = super::repeat::write(repeat, &event.text("RRULE"), &mut start)?;
             replacement = Some(Rule::parse(&rule.value, &start)?);
             event.set(rule);
         } else if event.get("RRULE").is_some() {

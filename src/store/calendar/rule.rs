@@ -68,6 +68,14 @@ impl Parts {
         }
     }
 
+    pub fn remove(&mut self, name: &str) {
+        self.0.retain(|(key, _)| key != name);
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.iter().map(|(name, value)| (name.as_str(), value.as_str()))
+    }
+
     fn numbers<T: std::str::FromStr>(&self, name: &str) -> Result<Vec<T>> {
         self.list(name).map(|item| item.parse().ok().with_context(|| format!("{name}={item} is not valid"))).collect()
     }
@@ -201,9 +209,18 @@ impl Rule {
         if self.positions.is_empty() {
             return found;
         }
-        let total = found.len() as i32;
-        let chosen = (1..).zip(found).filter(|(place, _)| is_listed(&self.positions, *place, total));
-        chosen.map(|(_, time)| time).collect()
+        // BYSETPOS counts within one step, of which a day may have many.
+        let in_one_step = |one: &DateTime, other: &DateTime| match self.step {
+            Step::Minute => false,
+            Step::Hour => one.hour() == other.hour(),
+            _ => true,
+        };
+        let mut chosen = Vec::new();
+        for set in found.chunk_by(in_one_step) {
+            let listed = (1..).zip(set).filter(|(place, _)| is_listed(&self.positions, *place, set.len() as i32));
+            chosen.extend(listed.map(|(_, time)| *time));
+        }
+        chosen
     }
 
     /// Rules shorter than a day are expanded a day at a time, so their interval is checked here.

@@ -7,12 +7,13 @@ use jiff::civil::{DateTime, date};
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp, ZonedDateTime};
 
-use super::moment::{Clock, Length, Moment, days};
+use super::details::{Details, Owner, revision};
+use super::moment::{Clock, Length, Moment, days, days_between};
+use super::repeat;
 use super::rule::{MAX_OCCURRENCES, Rule};
 use super::zone::Zones;
 use crate::store::content::{Component, Property};
-use crate::store::text;
-use crate::world::{Address, Event};
+use crate::world::{Address, CalendarId, Event, EventKey, Repeat};
 
 /// The standard allows one.
 const MAX_RULES: usize = 4;
@@ -26,10 +27,15 @@ pub struct Entry {
     pub length: Length,
     /// An override with RANGE=THISANDFUTURE.
     pub governs_later: bool,
-    title: String,
-    location: String,
-    attendees: Vec<Address>,
-    cancelled: bool,
+    pub details: Details,
+}
+
+/// Where a series is stored.
+#[derive(Debug, Clone)]
+pub struct Origin {
+    pub key: EventKey,
+    pub version: u64,
+    pub calendar: CalendarId,
 }
 
 /// Occurrences are known by when they were first due, on the wall clock of `anchor`.
@@ -44,6 +50,8 @@ pub struct Series {
     pub(super) added: BTreeMap<DateTime, Option<Length>>,
     pub(super) excluded: BTreeSet<DateTime>,
     excluding_rules: Vec<Rule>,
+    /// Its one rule, on its own clock, if that is a plain one.
+    pub(super) repeat: Option<Repeat>,
 }
 
 fn moment(event: &Component, name: &str, zones: &Zones) -> Result<Option<Moment>> {
@@ -51,16 +59,8 @@ fn moment(event: &Component, name: &str, zones: &Zones) -> Result<Option<Moment>
     property.map(|property| Moment::read(property, &property.value, zones)).transpose()
 }
 
-pub fn participant(property: &Property) -> Option<Address> {
-    let value = property.text();
-    let emails = [text::without_scheme(&value, "mailto:"), property.param("EMAIL").unwrap_or_default()];
-    let email = text::clean_line(emails.into_iter().find(|email| email.contains('@'))?);
-    let name = text::clean_line(property.param("CN").filter(|name| *name != email).unwrap_or_default());
-    (!property.is_marked("ROOM") && !property.is_marked("RESOURCE")).then_some(Address { name, email })
-}
-
 impl Entry {
-    fn read(index: usize, event: &Component, zones: &Zones, user: &str) -> Result<Self> {
+    fn read(index: usize, event: &Component, zones: &Zones) -> Result<Self> {
         let start = moment(event, "DTSTART", zones)?.or(moment(event, "RECURRENCE-ID", zones)?);
         let start = start.context("it has no DTSTART")?;
         let mut length = match (moment(event, "DTEND", zones)?, event.get("DURATION")) {
@@ -71,41 +71,21 @@ impl Entry {
         if start.clock == Clock::Date {
             length = Length { days: (length.roughly().as_hours() / 24).max(1), ..Length::default() };
         }
-        let mut attendees = Vec::<Address>::new();
-        for one in event.all("ORGANIZER").chain(event.all("ATTENDEE")).filter_map(participant) {
-            let is_same = |email: &str| email.eq_ignore_ascii_case(&one.email);
-            if !is_same(user) && !attendees.iter().any(|known| is_same(&known.email)) {
-                attendees.push(one);
-            }
-        }
-        Ok(Self {
-            index,
-            start,
-            length,
-            governs_later: event.get("RECURRENCE-ID").is_some_and(|id| id.is_marked("THISANDFUTURE")),
-            title: event.text("SUMMARY"),
-            location: event.text("LOCATION"),
-            attendees,
-            cancelled: event.text("STATUS").eq_ignore_ascii_case("CANCELLED"),
-        })
+        let details = Details::read(event, start.timestamp(&TimeZone::UTC).ok(), length);
+        let governs_later = event.get("RECURRENCE-ID").is_some_and(|id| id.is_marked("THISANDFUTURE"));
+        Ok(Self { index, start, length, governs_later, details })
     }
 }
 
 impl Series {
     /// A rule or an exception that can't be read adds to `faults`, and the event is kept without it.
-    pub(super) fn read(
-        uid: String,
-        events: &[&Component],
-        zones: &Zones,
-        user: &str,
-        faults: &mut Vec<String>,
-    ) -> Result<Self> {
+    pub(super) fn read(uid: String, events: &[&Component], zones: &Zones, faults: &mut Vec<String>) -> Result<Self> {
         // Of two versions of the same thing, the later one is read last and wins.
         let mut versions: Vec<_> = events.iter().copied().enumerate().collect();
-        versions.sort_by_cached_key(|(_, event)| (event.text("SEQUENCE").parse().unwrap_or(0), event.text("DTSTAMP")));
+        versions.sort_by_cached_key(|(_, event)| revision(event));
         let (mut master, mut overrides) = (None, Vec::new());
         for (index, event) in versions {
-            let entry = Entry::read(index, event, zones, user)?;
+            let entry = Entry::read(index, event, zones)?;
             match moment(event, "RECURRENCE-ID", zones)? {
                 Some(due) => overrides.push((due, entry)),
                 None => master = Some(entry),
@@ -123,12 +103,16 @@ impl Series {
             added: BTreeMap::new(),
             excluded: BTreeSet::new(),
             excluding_rules: Vec::new(),
+            repeat: None,
         };
         if let Some(event) = source {
             for property in event.properties.iter().filter(|property| !property.value.is_empty()) {
                 if let Err(error) = series.read_recurrence(property, zones) {
                     faults.push(format!("ignored the {} of \"{}\": {error:#}", property.name, event.text("SUMMARY")));
                 }
+            }
+            if let ([rule], []) = (series.rules.as_slice(), series.excluding_rules.as_slice()) {
+                series.repeat = repeat::read(&event.text("RRULE"), rule, &series.anchor);
             }
         }
         Ok(series)
@@ -209,26 +193,76 @@ impl Series {
         candidates.find(|due| zone.to_timestamp(*due).is_ok_and(|time| time == occurrence))
     }
 
+    pub(super) fn has_any_before(&self, due: DateTime) -> bool {
+        let listed =
+            self.overrides.keys().chain(self.added.keys()).chain(self.master.as_ref().map(|_| &self.anchor.wall));
+        let ruled = self.rules.iter().flat_map(|rule| rule.between(self.anchor.wall, due));
+        listed.copied().chain(ruled).any(|other| other < due && !self.excluded.contains(&other))
+    }
+
+    /// The VEVENT that speaks for an occurrence.
+    fn entry(&self, event: &Event) -> Option<&Entry> {
+        let zone = self.anchor.clock.zone(event.start.time_zone());
+        event.occurrence.and_then(|time| self.overrides.get(&zone.to_datetime(time))).or(self.master.as_ref())
+    }
+
+    pub fn sequence(&self, event: &Event) -> u32 {
+        self.entry(event).map_or(0, |entry| entry.details.revision.0)
+    }
+
+    pub fn is_organised_by(&self, organiser: Option<&Address>) -> bool {
+        let mut named =
+            self.master.iter().chain(self.overrides.values()).filter_map(|entry| entry.details.organiser.as_ref());
+        named.any(|one| organiser.is_some_and(|other| other.email.eq_ignore_ascii_case(&one.email)))
+    }
+
+    /// The first occurrence that is not over or, failing that, the first of all.
+    pub fn next(&self, now: &ZonedDateTime, origin: &Origin, owner: &Owner) -> Option<Event> {
+        let began =
+            Timestamp::from_second(self.reach().0).ok().map(|time| time.to_zoned_datetime(now.time_zone().clone()));
+        let windows = [Some(now), began.as_ref()].into_iter().flatten().flat_map(|from| [(from, 8), (from, 400)]);
+        windows.into_iter().find_map(|(from, length)| {
+            let mut events = Vec::new();
+            self.expand(from, &from.saturating_add(days(length)), origin, owner, &mut events);
+            events.into_iter().min_by_key(Event::order)
+        })
+    }
+
     /// Adds each occurrence that overlaps `from..to`.
-    pub fn expand(&self, from: &ZonedDateTime, to: &ZonedDateTime, events: &mut Vec<Event>) {
-        if self.master.as_ref().is_some_and(|master| master.cancelled) {
+    pub fn expand(
+        &self,
+        from: &ZonedDateTime,
+        to: &ZonedDateTime,
+        origin: &Origin,
+        owner: &Owner,
+        events: &mut Vec<Event>,
+    ) {
+        if self.master.as_ref().is_some_and(|master| master.details.cancelled) {
             return;
         }
         let (local, window) = (from.time_zone(), from.timestamp()..to.timestamp());
         let series_zone = self.anchor.clock.zone(local);
         let mut add = |entry: &Entry, due: DateTime, span: Option<(Timestamp, Timestamp)>| {
             let Some((start, end)) = span else { return };
-            if !entry.cancelled && start < window.end && (end > window.start || start == window.start) {
-                events.push(Event {
-                    id: self.uid.clone(),
-                    occurrence: self.repeats().then(|| series_zone.to_timestamp(due).ok()).flatten(),
-                    title: entry.title.clone(),
-                    start: start.to_zoned_datetime(local.clone()),
-                    end: end.to_zoned_datetime(local.clone()),
+            if !entry.details.cancelled && start < window.end && (end > window.start || start == window.start) {
+                let occurrence = self.repeats().then(|| series_zone.to_timestamp(due).ok()).flatten();
+                let ahead = occurrence.map_or(0, |time| days_between(due.date(), local.to_datetime(time).date()));
+                let mut event = Event {
+                    key: origin.key.clone(),
+                    version: origin.version,
+                    occurrence,
+                    repeat: self.repeat.as_ref().and_then(|repeat| repeat::as_seen(repeat, ahead)),
+                    calendar: origin.calendar.clone(),
                     all_day: entry.start.clock == Clock::Date,
-                    location: entry.location.clone(),
-                    attendees: entry.attendees.clone(),
-                });
+                    ..Event::new(
+                        &self.uid,
+                        "",
+                        start.to_zoned_datetime(local.clone()),
+                        end.to_zoned_datetime(local.clone()),
+                    )
+                };
+                entry.details.describe(&mut event, owner);
+                events.push(event);
             }
         };
         for (due, entry) in self.overrides.iter().filter(|(due, _)| !self.excluded.contains(due)) {

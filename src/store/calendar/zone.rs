@@ -37,12 +37,18 @@ impl<'a> Zones<'a> {
 
     /// A known name beats the file's definition, which seldom has more than one year's rules.
     fn find(&self, id: &str) -> Option<TimeZone> {
-        let by_alias = || TimeZone::get(&id.parse::<calcard::common::timezone::Tz>().ok()?.name()?).ok();
+        let by_name = || TimeZone::get(id).ok().filter(|zone| !zone.is_unknown());
+        // Of "(GMT+01:00) Anywhere" the library would take the whole hours, without minutes or summer time.
+        let place = id.strip_prefix('(').and_then(|rest| rest.split_once(')')).map_or(id, |parts| parts.1.trim());
+        let by_alias = || TimeZone::get(&place.parse::<calcard::common::timezone::Tz>().ok()?.name()?).ok();
         // As in /mozilla.org/20050126_1/Europe/Berlin.
-        let by_ending = || id.match_indices('/').find_map(|(slash, _)| TimeZone::get(&id[slash + 1..]).ok());
+        let by_ending = || {
+            id.match_indices('/')
+                .find_map(|(slash, _)| TimeZone::get(&id[slash + 1..]).ok().filter(|zone| !zone.is_unknown()))
+        };
         let by_definition = || self.calendar.children.iter().find(|child| defines(child, id)).and_then(from_definition);
         let by_windows_name = || id.ends_with(" Standard Time").then(by_alias).flatten();
-        TimeZone::get(id).ok().or_else(by_windows_name).or_else(by_definition).or_else(by_alias).or_else(by_ending)
+        by_name().or_else(by_windows_name).or_else(by_definition).or_else(by_alias).or_else(by_ending)
     }
 }
 
@@ -124,8 +130,8 @@ pub fn definition(id: &str, zone: &TimeZone, around: Timestamp) -> Component {
             Property::new("TZOFFSETTO", &[], &written(to)),
         ];
         if walls.len() > 1 {
-            let list: Vec<_> = walls.iter().map(|wall| Clock::Floating.format(*wall)).collect();
-            properties.push(Property::new("RDATE", &[], &list.join(",")));
+            // ical.js, and so Thunderbird and Nextcloud, reads one date a line, and then ignores DTSTART.
+            properties.extend(walls.iter().map(|wall| Clock::Floating.property("RDATE", *wall)));
         }
         definition.children.push(Component::new(if is_summer { "DAYLIGHT" } else { "STANDARD" }, properties));
     }

@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 
-use crate::store::cache::{Reader, Writer};
+use crate::store::cache::{put, take};
 use crate::world::{Mentions, Message, Section, words};
 
 pub const SHARDS: usize = 2 * INITIALS;
@@ -19,15 +19,14 @@ fn shard(section: Section, word: &str) -> usize {
     section as usize * INITIALS + word.chars().next().and_then(|c| c.to_digit(INITIALS as u32)).unwrap_or(0) as usize
 }
 
-fn entries(shard: &[u8]) -> impl Iterator<Item = (&str, &[u8])> {
-    let mut reader = Reader(shard);
-    std::iter::from_fn(move || Some((reader.text()?, reader.bytes()?)))
+fn entries(mut shard: &[u8]) -> impl Iterator<Item = (&str, &[u8])> {
+    std::iter::from_fn(move || take(&mut shard))
 }
 
-fn keys(differences: &[u8]) -> impl Iterator<Item = u32> {
-    let (mut reader, mut key) = (Reader(differences), 0u32);
+fn keys(mut differences: &[u8]) -> impl Iterator<Item = u32> {
+    let mut key = 0u32;
     std::iter::from_fn(move || {
-        key = key.wrapping_add(reader.number()? as u32);
+        key = key.wrapping_add(take(&mut differences)?);
         Some(key)
     })
 }
@@ -35,13 +34,13 @@ fn keys(differences: &[u8]) -> impl Iterator<Item = u32> {
 #[derive(Default)]
 struct Keys {
     last: Option<u32>,
-    differences: Writer,
+    differences: Vec<u8>,
 }
 
 impl Keys {
     fn push(&mut self, key: u32) {
         if self.last != Some(key) {
-            self.differences.number(key.wrapping_sub(self.last.replace(key).unwrap_or(0)).into());
+            put(&mut self.differences, &key.wrapping_sub(self.last.replace(key).unwrap_or(0)));
         }
     }
 }
@@ -80,28 +79,27 @@ impl Lexicon {
     }
 
     /// Takes in what was added, and forgets all but `messages`.
-    pub fn settle(&mut self, messages: &[Message]) {
+    pub fn settle<'a>(&mut self, messages: impl Iterator<Item = &'a Message>) {
         let mut is_kept = vec![false; self.count as usize];
-        messages.iter().filter_map(|message| message.text.key()).for_each(|key| is_kept[key as usize] = true);
+        messages.filter_map(|message| message.text.key()).for_each(|key| is_kept[key as usize] = true);
         self.pack(&|key| is_kept.get(key as usize) == Some(&true));
     }
 
     fn pack(&mut self, is_kept: &dyn Fn(u32) -> bool) {
         for (shard, added) in self.shards.iter_mut().zip(&mut self.added) {
-            let (mut added, mut settled) = (std::mem::take(added), Writer::default());
+            let (mut added, mut settled) = (std::mem::take(added), Vec::new());
             let mut write = |word: &str, old: &[u8], new: Keys| {
                 let mut kept = Keys::default();
-                let all = keys(old).chain(keys(&new.differences.0));
+                let all = keys(old).chain(keys(&new.differences));
                 all.filter(|&key| is_kept(key)).for_each(|key| kept.push(key));
                 if kept.last.is_some() {
-                    settled.text(word);
-                    settled.bytes(&kept.differences.0);
+                    put(&mut settled, &(word, &kept.differences));
                 }
             };
             entries(shard).for_each(|(word, old)| write(word, old, added.remove(word).unwrap_or_default()));
             added.into_iter().for_each(|(word, new)| write(&word, &[], new));
-            settled.0.shrink_to_fit();
-            *shard = settled.0;
+            settled.shrink_to_fit();
+            *shard = settled;
         }
     }
 

@@ -6,97 +6,69 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use anyhow::Result;
 use foldhash::fast::RandomState as Quick;
 use indicatif::{ProgressBar, ProgressStyle};
-use jiff::Timestamp;
 
-use super::folders::{FOLDERS, Flags, Folders, split_name};
+use super::file::{MailFile, Place, first_key_of, load};
+use super::folders::{FOLDERS, Folders};
 use super::lexicon::Lexicon;
-use crate::store::{cache, disk};
-use crate::world::{Body, Folder, Message, Stored};
+use crate::store::calendar::Mailed;
+use crate::store::{cache, disk, shelf};
+use crate::world::{Body, Folder, Message, MessageKey};
 
 /// How many messages may have their text in memory before all are indexed. A smaller mailbox has no index.
 pub const MAX_UNINDEXED: usize = 1000;
 /// How many files may differ from the index before a start saves it anew.
 const MAX_DRIFT: usize = 200;
 
-/// A folder's `new` or `cur`.
-pub(super) struct Place {
-    pub folder: Folder,
-    pub path: Arc<Path>,
-    /// The path from the home, which is the same however the home was named.
-    pub name: PathBuf,
-    /// Its time at the last look, if it had settled by then.
-    pub seen: Option<u64>,
-}
-
-pub struct MailFile {
-    pub(super) place: usize,
-    folder: Arc<Path>,
-    pub(super) name: OsString,
-    /// Whether it has an iCalendar part, as invitations and their answers do.
-    pub has_calendar: bool,
-    text: OnceLock<String>,
-}
-
-impl MailFile {
-    pub(super) fn new(at: usize, place: &Place, name: OsString, has_calendar: bool) -> Self {
-        Self { place: at, folder: place.path.clone(), name, has_calendar, text: OnceLock::new() }
-    }
-
-    pub fn path(&self) -> PathBuf {
-        self.folder.join(&self.name)
-    }
-}
-
-impl Stored for MailFile {
-    /// Empty if another program has moved the file since this turn began.
-    fn text(&self) -> &str {
-        if self.text.get().is_none()
-            && let Ok((message, _)) = load(&self.path())
-        {
-            self.text.get_or_init(|| message.text.to_string());
-        }
-        self.text.get().map_or("", String::as_str)
-    }
-}
-
-type Entry = (Arc<MailFile>, Message);
+pub(super) type Entry = (Arc<MailFile>, Message);
 
 pub struct Maildir {
     pub folders: Folders,
+    /// The user's own folders, by name, with their Maildirs.
+    pub own: Vec<(Folder, PathBuf)>,
+    home: PathBuf,
+    /// Those of a folder that is gone stay, and are empty.
     pub(super) places: Vec<Place>,
     /// Newest first.
     pub(super) messages: Vec<Message>,
     /// The file of each of `messages`.
     pub(super) files: Vec<Arc<MailFile>>,
+    /// What a view repeats of other folders.
+    pub(super) hidden: Vec<Entry>,
+    /// The place of each key in `messages`, or else one past the end.
+    pub(super) by_key: HashMap<MessageKey, usize, Quick>,
+    /// For each file that this chat has moved, the key that it keeps, by the one that its name would give it.
+    kept_keys: HashMap<MessageKey, MessageKey, Quick>,
     pub lexicon: Lexicon,
     /// Already reported.
     pub(super) unreadable: HashSet<PathBuf>,
-    /// The id and the place in `messages` of each that has a calendar, found when first wanted.
-    with_calendar: OnceLock<HashMap<String, usize>>,
+    /// The places in `messages` of those about each event, by its UID, found when first wanted.
+    by_topic: OnceLock<HashMap<String, Vec<usize>>>,
     /// Where the index is saved, unless nothing may be written.
     index: Option<PathBuf>,
 }
 
 impl Maildir {
     pub fn open(folders: Folders, home: &Path, read_only: bool, warnings: &mut Vec<String>) -> Self {
-        let place = |folder, name| {
-            let path = folders.of(folder).join(name);
-            Place { folder, name: path.strip_prefix(home).unwrap_or(&path).to_owned(), path: path.into(), seen: None }
-        };
         let index = home.join(cache::FOLDER).join("mail");
+        let places = |(folder, path): (_, &PathBuf)| Place::both(folder, path, &folders.root, home);
         let mut mail = Self {
-            places: FOLDERS.iter().flat_map(|&folder| ["new", "cur"].map(|name| place(folder, name))).collect(),
+            places: FOLDERS.iter().zip(&folders.usual).flat_map(places).collect(),
             folders,
+            own: Vec::new(),
+            home: home.to_owned(),
             messages: Vec::new(),
             files: Vec::new(),
+            hidden: Vec::new(),
+            by_key: HashMap::default(),
+            kept_keys: HashMap::default(),
             lexicon: Lexicon::default(),
             unreadable: HashSet::new(),
-            with_calendar: OnceLock::new(),
+            by_topic: OnceLock::new(),
             index: (!read_only).then(|| index.clone()),
         };
+        mail.find_folders();
         let is_indexed = mail.load_index(&index).is_some();
         let times = |mail: &Self| Vec::from_iter(mail.places.iter().map(|place| place.seen));
         let (saved, count) = (times(&mail), mail.lexicon.count);
@@ -117,24 +89,71 @@ impl Maildir {
         self.files.iter().map(Arc::as_ref).zip(&self.messages)
     }
 
-    fn calendar_places(&self) -> &HashMap<String, usize> {
-        self.with_calendar.get_or_init(|| {
-            let places = (0..self.files.len()).filter(|&at| self.files[at].has_calendar);
-            places.map(|at| (self.messages[at].id.clone(), at)).collect()
+    fn at(&self, at: usize) -> Option<(&MailFile, &Message)> {
+        Some((self.files.get(at)?, self.messages.get(at)?))
+    }
+
+    pub fn get(&self, key: MessageKey) -> Option<(&MailFile, &Message)> {
+        self.at(*self.by_key.get(&key)?)
+    }
+
+    fn topics(&self) -> &HashMap<String, Vec<usize>> {
+        self.by_topic.get_or_init(|| {
+            let mut topics = HashMap::<_, Vec<_>>::new();
+            for (at, file) in self.files.iter().enumerate() {
+                file.topic.iter().for_each(|topic| topics.entry(topic.uid.clone()).or_default().push(at));
+            }
+            topics
         })
     }
 
-    pub fn with_calendar(&self) -> impl Iterator<Item = (&MailFile, &Message)> {
-        self.calendar_places().values().map(|&at| (self.files[at].as_ref(), &self.messages[at]))
+    /// The UIDs of the events that any message is about.
+    pub fn events(&self) -> impl Iterator<Item = &str> {
+        self.topics().keys().map(String::as_str)
     }
 
-    /// The file of the message with this id, if that has a calendar.
-    pub fn calendar_file(&self, id: &str) -> Option<&MailFile> {
-        self.calendar_places().get(id).map(|&at| self.files[at].as_ref())
+    /// The messages about one event, newest first.
+    pub fn about(&self, uid: &str) -> impl Iterator<Item = (&MailFile, &Message)> + use<'_> {
+        self.topics().get(uid).into_iter().flatten().filter_map(|&at| self.at(at))
+    }
+
+    /// The key that the file at this path has, or will have once it is found.
+    pub fn key_of(&self, path: &Path) -> Option<MessageKey> {
+        let first = first_key_of(path)?;
+        Some(self.kept_keys.get(&first).copied().unwrap_or(first))
+    }
+
+    /// Lets the file at `to` have the key of the one that was at `from`. To be called before the next refresh.
+    pub fn follow(&mut self, from: &Path, to: &Path) {
+        let (from, to) = (self.key_of(from), first_key_of(to));
+        self.kept_keys.extend(to.zip(from));
     }
 
     pub fn refresh(&mut self, warnings: &mut Vec<String>) {
+        self.find_folders();
         self.catch_up(false, warnings);
+    }
+
+    fn find_folders(&mut self) {
+        let own = self.folders.own();
+        if own != self.own {
+            let known: HashSet<_> = self.places.iter().map(|place| place.path.clone()).collect();
+            let places =
+                own.iter().flat_map(|(folder, path)| Place::both(folder, path, &self.folders.root, &self.home));
+            self.places.extend(places.filter(|place| !known.contains(&place.path)));
+            self.own = own;
+        }
+    }
+
+    /// The key for a file that has just been found. Careless programs give two files one name.
+    pub(super) fn claim_key(&mut self, at: usize, name: &str) -> MessageKey {
+        let first = self.places[at].first_key(name);
+        let mut key = self.kept_keys.get(&first).copied().unwrap_or(first);
+        while self.by_key.contains_key(&key) {
+            key = MessageKey(key.0.wrapping_add(1));
+        }
+        self.by_key.insert(key, usize::MAX);
+        key
     }
 
     /// A message's file never changes, so only new names are read. Returns how many names came or went.
@@ -143,39 +162,45 @@ impl Maildir {
         if listed.iter().all(Option::is_none) {
             return 0;
         }
-        let has_left =
+        let mut has_left =
             |file: &Arc<MailFile>| listed[file.place].as_mut().is_some_and(|names| !names.remove(&file.name));
+        let mut left = Vec::from_iter(self.hidden.extract_if(.., |(file, _)| has_left(file)));
         let has_left: Vec<bool> = self.files.iter().map(has_left).collect();
         let (mut one, mut other) = (has_left.iter(), has_left.iter());
         let files = self.files.extract_if(.., |_| one.next() == Some(&true));
-        let messages = self.messages.extract_if(.., |_| other.next() == Some(&true));
-        // New flags give a file a new name, but keep its first part.
-        let mut left: HashMap<(Folder, String), Entry> = HashMap::new();
-        for (file, message) in files.zip(messages) {
-            left.insert((message.folder, split_name(Path::new(&file.name)).0), (file, message));
-        }
+        left.extend(files.zip(self.messages.extract_if(.., |_| other.next() == Some(&true))));
         let names = listed
             .into_iter()
             .enumerate()
             .flat_map(|(at, names)| names.into_iter().flatten().map(move |name| (at, name)));
-        let names: Vec<_> =
+        let mut names: Vec<_> =
             names.filter(|(at, name)| !self.unreadable.contains(&self.places[*at].path.join(name))).collect();
-        let drift = names.len() + has_left.iter().filter(|&&has_left| has_left).count();
+        names.sort_unstable();
+        let drift = names.len() + left.len();
         if drift == 0 {
             return 0;
         }
+        left.iter().for_each(|(_, message)| _ = self.by_key.remove(&message.key));
+        // A file that comes back under its key is the same, unless it is a draft that has been written anew.
+        left.retain(|(_, message)| message.folder != Folder::Drafts);
+        let mut left: HashMap<_, _> = left.into_iter().map(|entry| (entry.1.key, entry)).collect();
 
-        let in_memory = self.messages.iter().filter(|message| message.text.key().is_none()).count();
+        let in_memory = self.all().filter(|(_, message)| message.text.key().is_none()).count();
         let indexes = in_memory + names.len() >= MAX_UNINDEXED;
         let progress = if indexes && shows_progress { progress_bar(names.len()) } else { ProgressBar::hidden() };
         let mut arrived = Vec::with_capacity(names.len());
         for (at, name) in progress.wrap_iter(names.into_iter()) {
-            let path = self.places[at].path.join(&name);
-            let known = left.remove(&(self.places[at].folder, split_name(&path).0));
-            match known.map_or_else(|| load(&path), |(file, message)| Ok((message, file.has_calendar))) {
-                Ok((message, has_calendar)) => {
-                    let file = Arc::new(MailFile::new(at, &self.places[at], name, has_calendar));
-                    arrived.push(self.entry(file, message, indexes));
+            let (path, key) = (self.places[at].path.join(&name), self.claim_key(at, &name.to_string_lossy()));
+            let read = || {
+                let contents = load(&path)?;
+                warnings.extend(shelf::one_warning(&path, &contents.faults));
+                let topic = contents.calendar.and_then(|bytes| Some(Box::new(Mailed::read(&bytes)?.topic())));
+                anyhow::Ok((contents.message, topic))
+            };
+            match left.remove(&key).map_or_else(read, |(file, message)| Ok((message, file.topic.clone()))) {
+                Ok((message, topic)) => {
+                    let file = Arc::new(MailFile::new(at, &self.places[at], name, topic));
+                    arrived.push(self.entry(file, Message { key, ..message }, indexes));
                 }
                 // Another program moved it just now.
                 Err(_) if !path.exists() => {}
@@ -191,6 +216,11 @@ impl Maildir {
         }
         progress.finish_and_clear();
         drift
+    }
+
+    /// With those that are hidden.
+    pub(super) fn all(&self) -> impl Iterator<Item = (&MailFile, &Message)> {
+        self.files().chain(self.hidden.iter().map(|(file, message)| (file.as_ref(), message)))
     }
 
     /// The names in each place, or `None` where nothing has changed.
@@ -211,23 +241,21 @@ impl Maildir {
         self.places.iter_mut().map(list).collect()
     }
 
-    /// The message as its file's place and name have it.
     fn entry(&mut self, file: Arc<MailFile>, mut message: Message, indexes: bool) -> Entry {
         if let Some(key) = message.text.key().or_else(|| indexes.then(|| self.lexicon.add(&message))) {
             message.text = Body::Indexed(key, file.clone());
         }
-        let (folder, flags) = (self.places[file.place].folder, Flags::of(Path::new(&file.name)));
-        (file, Message { folder, unread: !flags.has('S'), flagged: flags.has('F'), ..message })
+        self.places[file.place].describe(&file.name.to_string_lossy(), &mut message);
+        (file, message)
     }
 
     fn merge(&mut self, mut arrived: Vec<Entry>) {
-        self.with_calendar.take();
+        arrived.append(&mut self.hidden);
         // Making room for a few is much quicker than sorting all.
         if arrived.len() > 16 {
             arrived.extend(self.files.drain(..).zip(self.messages.drain(..)));
-            arrived.sort_unstable_by(|one, other| newest_first((&one.0, &one.1), (&other.0, &other.1)));
-            (self.files, self.messages) = arrived.into_iter().unzip();
-            return;
+            arrived.sort_by(|one, other| newest_first((&one.0, &one.1), (&other.0, &other.1)));
+            (self.files, self.messages) = arrived.drain(..).unzip();
         }
         for (file, message) in arrived {
             let first = self.messages.partition_point(|other| other.date > message.date);
@@ -236,15 +264,52 @@ impl Maildir {
             self.files.insert(at, file);
             self.messages.insert(at, message);
         }
+        self.hide_repeats();
+        self.by_topic.take();
+        self.note_places();
+    }
+
+    pub(super) fn note_places(&mut self) {
+        self.by_key.clear();
+        self.by_key.extend(self.hidden.iter().map(|(_, message)| (message.key, usize::MAX)));
+        self.by_key.extend(self.messages.iter().enumerate().map(|(at, message)| (message.key, at)));
+    }
+
+    /// A view shows only what no other folder has, and that once: the copy that this chat put there, or the archive's.
+    fn hide_repeats(&mut self) {
+        let is_view = |file: &MailFile| self.places[file.place].is_view;
+        if !self.files.iter().any(|file| is_view(file)) {
+            return;
+        }
+        let rank = |at: &usize| {
+            let (file, message) = (&self.files[*at], &self.messages[*at]);
+            let is_moved = self.places[file.place].first_key(&file.name.to_string_lossy()) != message.key;
+            (is_view(file), !is_moved, message.folder != Folder::Archive)
+        };
+        let mut is_hidden = vec![false; self.messages.len()];
+        let mut next = 0;
+        for twins in self.messages.chunk_by(|one, other| one.date == other.date) {
+            let (mut places, mut seen) = (Vec::from_iter(next..next + twins.len()), HashSet::new());
+            next += twins.len();
+            places.sort_by_cached_key(rank);
+            for at in places.into_iter().filter(|_| twins.len() > 1) {
+                let Message { id, from, subject, .. } = &self.messages[at];
+                is_hidden[at] = !seen.insert((id, from, subject)) && is_view(&self.files[at]);
+            }
+        }
+        let (mut one, mut other) = (is_hidden.iter(), is_hidden.iter());
+        let files = self.files.extract_if(.., |_| one.next() == Some(&true));
+        self.hidden.extend(files.zip(self.messages.extract_if(.., |_| other.next() == Some(&true))));
     }
 
     fn index_all(&mut self, warnings: &mut Vec<String>) {
-        for (file, message) in self.files.iter().zip(&mut self.messages) {
+        let hidden = self.hidden.iter_mut().map(|(file, message)| (&*file, message));
+        for (file, message) in self.files.iter().zip(&mut self.messages).chain(hidden) {
             if message.text.key().is_none() {
                 message.text = Body::Indexed(self.lexicon.add(message), file.clone());
             }
         }
-        self.lexicon.settle(&self.messages);
+        self.lexicon.settle(self.messages.iter().chain(self.hidden.iter().map(|(_, message)| message)));
         if let Some(Err(error)) = self.index.as_ref().map(|path| self.save_index(path)) {
             warnings.push(format!("the next start will be slow, since the index was not saved: {error:#}"));
         }
@@ -259,11 +324,4 @@ fn newest_first(one: (&MailFile, &Message), other: (&MailFile, &Message)) -> Ord
 fn progress_bar(messages: usize) -> ProgressBar {
     let style = ProgressStyle::with_template("Indexing mail {wide_bar} {human_pos} of {human_len}, {eta} left");
     ProgressBar::new(messages as u64).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
-}
-
-/// The message, and whether it has a calendar.
-fn load(path: &Path) -> Result<(Message, bool)> {
-    let modified = || path.metadata().and_then(|metadata| metadata.modified()).ok();
-    let arrived = || modified().and_then(|time| Timestamp::try_from(time).ok()).unwrap_or_default();
-    super::read::read_noting_calendar(&disk::read(path)?, arrived)
 }

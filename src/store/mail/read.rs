@@ -1,18 +1,13 @@
 //! Reads a message into plain values.
 
-use anyhow::{Context, Result, ensure};
-use html2text::render::TrivialDecorator;
+use anyhow::Result;
 use jiff::Timestamp;
-use mail_parser::{HeaderValue, MessageParser, MessagePart, MimeHeaders, PartType};
+use mail_parser::{HeaderValue, MessagePart, MimeHeaders, PartType};
 
-use super::{Attachment, repair};
+use super::parts::{self, Parsed};
+use super::{html, repair};
 use crate::store::text;
-use crate::world::{Address, Folder, Message};
-
-/// Wide enough that a paragraph stays one line, for the screen to wrap.
-const HTML_WIDTH: usize = 10_000;
-/// Laying out takes time by the square of the depth, so a page with more tags only has them stripped.
-const MAX_TAGS: usize = 8000;
+use crate::world::{Address, Message};
 
 pub fn starts_with_header(bytes: &[u8]) -> bool {
     let name = bytes.iter().take(200).position(|&byte| byte == b':').map(|colon| bytes[..colon].trim_ascii_end());
@@ -21,78 +16,53 @@ pub fn starts_with_header(bytes: &[u8]) -> bool {
     })
 }
 
-fn parse(bytes: &[u8]) -> Result<mail_parser::Message<'_>> {
-    let mail = MessageParser::default().parse(bytes).context("it is not a mail message")?;
-    let has_known_header = ["From", "To", "Subject", "Date", "Message-ID", "Content-Type", "Received"]
-        .into_iter()
-        .any(|name| mail.header(name).is_some());
-    ensure!(has_known_header, "it is not a mail message");
-    Ok(mail)
+/// All that a message's file says.
+pub struct Contents {
+    /// Unread, in the inbox, and without a key.
+    pub message: Message,
+    /// Its iCalendar part.
+    pub calendar: Option<Vec<u8>>,
+    /// What could not be shown as it was meant.
+    pub faults: Vec<String>,
 }
 
 /// As an unread message in the inbox. `arrived` stands in for a missing date.
 pub fn read(bytes: &[u8], arrived: impl FnOnce() -> Timestamp) -> Result<Message> {
-    read_noting_calendar(bytes, arrived).map(|(message, _)| message)
+    read_whole(bytes, arrived).map(|contents| contents.message)
 }
 
-/// As `read`, and whether it has a calendar part.
-pub fn read_noting_calendar(bytes: &[u8], arrived: impl FnOnce() -> Timestamp) -> Result<(Message, bool)> {
-    let mut bytes = text::normalise(bytes);
-    if !bytes.ends_with(b"\n") {
-        // The parser drops a last header that has no line end.
-        bytes.to_mut().push(b'\n');
-    }
-    let mail = parse(&bytes)?;
-    let mended = repair::headers(&mail, &bytes);
-    let mended = mended.as_deref().and_then(|headers| MessageParser::default().parse_headers(headers));
-    let head = mended.as_ref().unwrap_or(&mail);
+pub fn read_whole(bytes: &[u8], arrived: impl FnOnce() -> Timestamp) -> Result<Contents> {
+    parts::parse(bytes, |mail| {
+        let plain = parts::parser().parse_headers(mail.bytes);
+        let plain = plain.as_ref().unwrap_or(&mail.tree);
+        let mended = repair::headers(plain, &mail.tree, mail.bytes);
+        let mended = mended.as_deref().and_then(|headers| parts::parser().parse_headers(headers));
+        let head = mended.as_ref().unwrap_or(plain);
 
-    let id = head.message_id().map(text::clean_line).filter(|id| !id.is_empty());
-    let mut references = ids(head.references());
-    references.extend(ids(head.in_reply_to()).into_iter().next().filter(|parent| !references.contains(parent)));
-    let dates = head.date().into_iter().chain(head.received().and_then(|hop| hop.date.as_ref()));
-    let date = dates.filter(|date| date.is_valid()).find_map(|date| Timestamp::from_second(date.to_timestamp()).ok());
-    let message = Message {
-        id: id.unwrap_or_else(|| format!("{}@attendant.invalid", text::fingerprint(&bytes))),
-        folder: Folder::Inbox,
-        from: sender(head),
-        to: addresses(head.all_to()),
-        cc: addresses(head.all_cc()),
-        reply_to: addresses(head.reply_to()),
-        references,
-        subject: text::clean_line(head.subject().unwrap_or_default()),
-        date: date.unwrap_or_else(arrived),
-        text: body(&mail, &bytes).into(),
-        attachments: mail.attachments().filter_map(file_name).collect(),
-        unread: true,
-        flagged: false,
-    };
-    Ok((message, mail.parts.iter().any(is_calendar)))
-}
-
-fn is_calendar(part: &MessagePart) -> bool {
-    part.is_content_type("text", "calendar") || part.is_content_type("application", "ics")
-}
-
-pub fn calendar_part(bytes: &[u8]) -> Option<Vec<u8>> {
-    let bytes = text::normalise(bytes);
-    parse(&bytes).ok()?.parts.iter().find(|part| is_calendar(part)).map(|part| part.contents().to_vec())
-}
-
-/// The parts that `read` lists by name.
-pub fn attachments(bytes: &[u8]) -> Result<Vec<Attachment>> {
-    let bytes = text::normalise(bytes);
-    let attachment = |part: &MessagePart| {
-        let declared = part.content_type().and_then(|kind| Some(format!("{}/{}", kind.ctype(), kind.subtype()?)));
-        let kind = declared.filter(|kind| kind.chars().all(|c| c.is_ascii_alphanumeric() || "/.+-".contains(c)));
-        let kind = kind.unwrap_or_else(|| "application/octet-stream".to_owned());
-        Some(Attachment { name: file_name(part)?, kind, bytes: part.contents().to_vec() })
-    };
-    Ok(parse(&bytes)?.attachments().filter_map(attachment).collect())
-}
-
-fn file_name(part: &MessagePart) -> Option<String> {
-    part.attachment_name().map(text::clean_line).filter(|name| !name.is_empty())
+        let id = head.message_id().map(text::clean_line).filter(|id| !id.is_empty());
+        let mut references = ids(head.references());
+        references.extend(ids(head.in_reply_to()).into_iter().next().filter(|parent| !references.contains(parent)));
+        let dates = head.date().into_iter().chain(head.received().and_then(|hop| hop.date.as_ref()));
+        let date =
+            dates.filter(|date| date.is_valid()).find_map(|date| Timestamp::from_second(date.to_timestamp()).ok());
+        let mut faults = Vec::new();
+        let message = Message {
+            id: id.unwrap_or_else(|| format!("{}@attendant.invalid", text::fingerprint(mail.bytes))),
+            from: sender(head),
+            to: addresses(head.all_to()),
+            cc: addresses(head.all_cc()),
+            bcc: addresses(head.all_bcc()),
+            reply_to: addresses(head.reply_to()),
+            references,
+            subject: text::clean_line(head.subject().unwrap_or_default()),
+            date: date.unwrap_or_else(arrived),
+            text: body(mail, &mut faults).into(),
+            attachments: mail.attached().map(|(name, _)| name).collect(),
+            unread: true,
+            ..Message::default()
+        };
+        Contents { message, calendar: mail.calendar(), faults }
+    })
 }
 
 fn ids(header: &HeaderValue) -> Vec<String> {
@@ -115,39 +85,26 @@ fn sender(mail: &mail_parser::Message) -> Address {
     named().find(|one| !one.email.is_empty()).or_else(bare).unwrap_or_default()
 }
 
-fn body(mail: &mail_parser::Message, bytes: &[u8]) -> String {
-    let join = |parts: &[u32]| {
-        let texts = parts.iter().filter_map(|&part| readable(mail.part(part)?, bytes));
-        let texts: Vec<_> =
-            texts.map(|text| text::clean(&text).trim_end().trim_start_matches('\n').to_owned()).collect();
-        texts.into_iter().filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n\n")
+fn body(mail: &Parsed, faults: &mut Vec<String>) -> String {
+    let mut join = |parts: &[u32]| {
+        let texts = parts.iter().filter_map(|&part| readable(mail, mail.tree.part(part)?, faults));
+        let texts = texts.map(|text| text::clean(&text).trim_end().trim_start_matches('\n').to_owned());
+        texts.filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n\n")
     };
     // Some senders leave the plain alternative empty.
-    Some(join(&mail.text_body)).filter(|text| !text.is_empty()).unwrap_or_else(|| join(&mail.html_body))
+    Some(join(&mail.tree.text_body)).filter(|text| !text.is_empty()).unwrap_or_else(|| join(&mail.tree.html_body))
 }
 
-fn readable(part: &MessagePart, bytes: &[u8]) -> Option<String> {
-    let (PartType::Text(decoded) | PartType::Html(decoded)) = &part.body else { return None };
-    let mended = repair::body(part, decoded, bytes);
-    let content = mended.as_deref().unwrap_or(decoded);
+fn readable(mail: &Parsed, part: &MessagePart, faults: &mut Vec<String>) -> Option<String> {
     let is_set = |name, value: &str| {
         part.content_type().and_then(|kind| kind.attribute(name)).is_some_and(|found| found.eq_ignore_ascii_case(value))
     };
-    Some(match part.body {
-        PartType::Html(_) => from_html(content),
-        _ if is_set("format", "flowed") => unflow(content, is_set("delsp", "yes")),
-        _ => content.to_owned(),
-    })
-}
-
-fn from_html(html: &str) -> String {
-    let plain = html2text::config::with_decorator(TrivialDecorator::new()).raw_mode(true).allow_width_overflow();
-    let text =
-        (html.matches('<').count() <= MAX_TAGS).then(|| plain.string_from_read(html.as_bytes(), HTML_WIDTH).ok());
-    let text = text.flatten().unwrap_or_else(|| mail_parser::decoders::html::html_to_text(html)).replace('\u{a0}', " ");
-    let mut lines: Vec<_> = text.lines().map(str::trim_end).collect();
-    lines.dedup_by(|one, other| one.is_empty() && other.is_empty());
-    lines.join("\n")
+    match part.body {
+        PartType::Html(_) => Some(html::to_text(&mail.text(part), faults)),
+        PartType::Text(_) if is_set("format", "flowed") => Some(unflow(&mail.text(part), is_set("delsp", "yes"))),
+        PartType::Text(_) => Some(mail.text(part)),
+        _ => None,
+    }
 }
 
 /// Joins the lines that RFC 3676 marks as one paragraph. Quoted lines are left as they are.

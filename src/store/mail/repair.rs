@@ -1,34 +1,18 @@
-//! Second attempts at text that senders encoded wrongly, made only where the first left replacement characters.
+//! A second attempt at headers that senders encoded wrongly, made only where the first left replacement characters.
 
-use mail_parser::decoders::base64::base64_decode;
-use mail_parser::decoders::quoted_printable::quoted_printable_decode;
+use mail_parser::Message;
 use mail_parser::parsers::MessageStream;
-use mail_parser::{Encoding, Message, MessagePart, MimeHeaders};
 
+use super::parts::charset;
 use crate::store::text;
 
 const GARBLED: char = char::REPLACEMENT_CHARACTER;
 
-fn charset<'a>(part: &'a MessagePart) -> Option<&'a str> {
-    part.content_type()?.attribute("charset")
-}
-
-/// A text part in an 8-bit charset that it does not declare.
-pub fn body(part: &MessagePart, decoded: &str, bytes: &[u8]) -> Option<String> {
-    let raw = bytes.get(part.offset_body as usize..part.offset_end as usize).filter(|_| decoded.contains(GARBLED))?;
-    let content = match part.encoding {
-        Encoding::None => raw.to_vec(),
-        Encoding::QuotedPrintable => quoted_printable_decode(raw)?,
-        Encoding::Base64 => base64_decode(raw)?,
-    };
-    Some(text::decode(&content, charset(part)))
-}
-
 /// Headers with raw 8-bit text, or with a character split over two encoded words, in a form that can be read.
-pub fn headers(mail: &Message, bytes: &[u8]) -> Option<String> {
+pub fn headers(head: &Message, mail: &Message, bytes: &[u8]) -> Option<String> {
     let mailboxes =
-        [mail.from(), mail.to(), mail.cc(), mail.reply_to()].into_iter().flatten().flat_map(|list| list.iter());
-    let mut texts = mailboxes.filter_map(|mailbox| mailbox.name()).chain(mail.subject());
+        [head.from(), head.to(), head.cc(), head.reply_to()].into_iter().flatten().flat_map(|list| list.iter());
+    let mut texts = mailboxes.filter_map(|mailbox| mailbox.name()).chain(head.subject());
     if !texts.any(|text| text.contains(GARBLED)) {
         return None;
     }

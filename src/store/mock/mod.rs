@@ -8,9 +8,10 @@ use jiff::civil::{Date, Time, Weekday};
 use jiff::{SignedDuration, ToSpan, ZonedDateTime};
 use serde::Deserialize;
 
-use super::mail::{self, Attachment, Enclosure, Flags, Folders};
-use super::{CALENDAR, CONTACTS, MAIL, calendar, config, contacts, disk};
-use crate::world::{Address, Event, Folder, Frequency, Message, Person, Repeat};
+use super::calendar::{CalendarFile, Document, Owner};
+use super::mail::{self, Attached, Enclosure, Flags, Folders};
+use super::{CALENDAR, CONTACTS, MAIL, config, contacts, disk};
+use crate::world::{Address, Event, Folder, Frequency, Letter, Person, Repeat};
 
 /// Present while the home is being filled, so that a fill that is broken off is done again.
 const UNFINISHED: &str = ".filling";
@@ -100,38 +101,43 @@ impl Mock {
         let mut files = Vec::new();
         for one in &self.person {
             let person = Person {
-                id: one.id.clone(),
                 name: one.name.clone(),
                 emails: vec![one.email.clone()],
                 nicknames: one.nicknames.clone(),
                 phones: vec![one.phone.clone()],
                 manager: one.manager.as_ref().map(|id| self.address(id)).transpose()?.map(|manager| manager.name),
+                ..Person::default()
             };
-            files.push((home.join(CONTACTS).join(format!("{}.vcf", one.id)), contacts::new_card(&person)?.to_bytes()));
+            files.push((
+                home.join(CONTACTS).join(format!("{}.vcf", one.id)),
+                contacts::new_card(&one.id, &person)?.to_bytes(),
+            ));
         }
         for one in &self.event {
-            let (event, repeat) = (self.event(one, now)?, one.every.as_deref().map(repeat).transpose()?);
-            files.push((
-                home.join(CALENDAR).join(format!("{}.ics", event.id)),
-                calendar::new_event(&event, repeat.as_ref())?,
-            ));
+            let event = self.event(one, now)?;
+            let bytes = CalendarFile::of(Document::create(&event, &Owner::default())?).into_bytes().unwrap_or_default();
+            files.push((home.join(CALENDAR).join(format!("{}.ics", event.id)), bytes));
         }
         let maildir = Folders::under(&home.join(MAIL));
         for one in &self.message {
-            let message = self.message(one, now)?;
-            let attached = one.attachment.clone().map(|(name, text)| Attachment {
+            let attached = |(name, text): (String, String)| Attached {
                 name,
                 kind: "text/csv".into(),
                 bytes: text.into(),
-            });
-            let path = maildir.path(
-                message.folder,
-                &format!("{}.mock", one.id),
-                &Flags::default().marked(one.unread, one.flagged),
-            );
+                ..Attached::default()
+            };
+            let enclosure =
+                Enclosure { calendar: None, files: one.attachment.clone().map(attached).into_iter().collect() };
+            let folder = match one.from.as_str() {
+                "sam" => Folder::Sent,
+                _ if one.archived => Folder::Archive,
+                _ => Folder::Inbox,
+            };
+            let path =
+                maildir.path(folder, &format!("{}.mock", one.id), &Flags::default().marked(one.unread, one.flagged));
             files.push((
                 path,
-                mail::write(&message, Enclosure::Files(attached.into_iter().collect()), now.time_zone())?,
+                mail::write(&self.letter(one, now)?, &self.address(&one.from)?, enclosure, now.time_zone())?,
             ));
         }
         Ok(files)
@@ -151,33 +157,25 @@ impl Mock {
 
     fn event(&self, one: &MockEvent, now: &ZonedDateTime) -> Result<Event> {
         let start = moment(&one.day, one.at.unwrap_or_default(), now)?;
+        let id = one.title.to_lowercase().replace('\'', "").replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+        let end = start.checked_add(one.days.days().minutes(one.minutes))?;
         Ok(Event {
-            id: one.title.to_lowercase().replace('\'', "").replace(|c: char| !c.is_ascii_alphanumeric(), "-"),
-            occurrence: None,
-            title: one.title.clone(),
-            end: start.checked_add(one.days.days().minutes(one.minutes))?,
-            start,
+            repeat: one.every.as_deref().map(repeat).transpose()?,
             all_day: one.at.is_none(),
             location: one.place.clone(),
             attendees: self.addresses(&one.with)?,
+            ..Event::new(&id, &one.title, start, end)
         })
     }
 
-    fn message(&self, one: &MockMessage, now: &ZonedDateTime) -> Result<Message> {
+    fn letter(&self, one: &MockMessage, now: &ZonedDateTime) -> Result<Letter> {
         let parent = |child: &MockMessage| self.message.iter().find(|other| Some(&other.id) == child.answers.as_ref());
         let thread: Vec<_> = std::iter::successors(parent(one), |child| parent(child)).collect();
         let message_id = |message: &MockMessage| format!("{}@mock.example.com", message.id);
-        Ok(Message {
+        Ok(Letter {
             id: message_id(one),
-            folder: match one.from.as_str() {
-                "sam" => Folder::Sent,
-                _ if one.archived => Folder::Archive,
-                _ => Folder::Inbox,
-            },
-            from: self.address(&one.from)?,
             to: if one.to.is_empty() { vec![self.address("sam")?] } else { self.addresses(&one.to)? },
             cc: self.addresses(&one.cc)?,
-            reply_to: Vec::new(),
             references: thread.iter().rev().map(|earlier| message_id(earlier)).collect(),
             subject: thread.last().map_or_else(|| one.subject.clone(), |first| format!("Re: {}", first.subject)),
             date: match one.at {
@@ -185,9 +183,7 @@ impl Mock {
                 None => now.timestamp().checked_sub(SignedDuration::from_mins(one.minutes_ago))?,
             },
             text: one.body.trim().into(),
-            attachments: Vec::new(),
-            unread: one.unread,
-            flagged: one.flagged,
+            ..Letter::default()
         })
     }
 }
@@ -220,5 +216,5 @@ fn repeat(every: &str) -> Result<Repeat> {
         "year" => (Frequency::Yearly, 1, Vec::new()),
         days => (Frequency::Weekly, 1, weekdays(days)?),
     };
-    Ok(Repeat { frequency, interval, weekdays, count: None, until: None })
+    Ok(Repeat { frequency, interval, weekdays, nth: None, count: None, until: None })
 }

@@ -1,7 +1,7 @@
-//! Runs the commands that the settings name. No shell is involved, and nothing from a message becomes an argument.
+//! Runs the commands that the settings name. No shell is involved, and nothing from a message becomes an option.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader, Read, Seek};
+use std::io::{BufRead, BufReader, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
@@ -10,7 +10,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use serde::Deserialize;
 
 use super::Failure;
-use crate::store::{locations, text};
+use crate::store::{disk, locations, mail, text};
 
 const PATIENCE: Duration = Duration::from_secs(120);
 /// How much of a command's complaint is passed on.
@@ -48,11 +48,12 @@ impl Line {
         found.with_context(|| format!("there is no program {}", program.display()))
     }
 
-    /// The command reads the recipients from the headers. Its input is the file itself rather than a pipe, which our
+    /// Its input is a file rather than a pipe, which our
     /// death would cut short into a message that looks whole.
     pub(super) fn sendmail(&self, file: &Path) -> Result<(), Failure> {
-        let input = File::open(file).map_err(|error| Failure::Refused(error.into()))?;
-        run(self.command().map_err(Failure::Refused)?.args(["-i", "-t"]).stdin(input).stdout(Stdio::null())).map(drop)
+        let mut command = self.command().map_err(Failure::Refused)?;
+        let input = wire_copy(file, command.arg("-i")).map_err(Failure::Refused)?;
+        run(command.stdin(input).stdout(Stdio::null())).map(drop)
     }
 
     /// The first line that the command prints, when it runs in this folder or else in ours.
@@ -64,6 +65,20 @@ impl Line {
         ensure!(!password.is_empty(), "it printed nothing");
         Ok(password)
     }
+}
+
+/// Not every sendmail drops the Bcc line, so a message with one has its recipients named after `--` instead.
+fn wire_copy(file: &Path, command: &mut Command) -> Result<File> {
+    let bytes = disk::read(file)?;
+    let message = mail::read(&bytes, jiff::Timestamp::now)?;
+    if message.bcc.is_empty() {
+        command.arg("-t");
+        return Ok(File::open(file)?);
+    }
+    command.arg("--").args([message.to, message.cc, message.bcc].concat().into_iter().map(|one| one.email));
+    let mut copy = tempfile::tempfile()?;
+    copy.write_all(&mail::without_bcc(&bytes)).and_then(|()| copy.rewind())?;
+    Ok(copy)
 }
 
 fn is_program(path: &Path) -> bool {

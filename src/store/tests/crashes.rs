@@ -8,7 +8,6 @@ use super::messages::draft;
 use super::sending::finish_sending;
 use super::sending::sending_with;
 use super::*;
-use crate::world::Scope;
 
 const HOME: &str = "ATTENDANT_TEST_HOME";
 const IDS: [&str; 3] = ["a", "b", "c"];
@@ -45,8 +44,8 @@ fn next_change(store: &Store) -> Vec<Change> {
     };
     let before = Box::new(store.events(&at("2027-03-10"), &at("2027-03-11")).remove(0));
     let after = Box::new(Event { title: format!("{folder:?}"), ..*before.clone() });
-    let rename = Change::EditEvent { before, after, scope: Scope::Series, repeat: None };
-    IDS.iter().map(|id| file(id, folder)).chain([rename]).collect()
+    let rename = Change::EditEvent { before, after, scope: Scope::Series };
+    store.messages().iter().map(|message| Change::Move(message.key, folder.clone())).chain([rename]).collect()
 }
 
 #[test]
@@ -70,8 +69,11 @@ fn two_hundred_kills_lose_and_double_nothing() {
         let mut letters = Vec::from_iter(walk(&home.path("mail")).iter().map(|path| fs::read_to_string(path).unwrap()));
         letters.sort();
         assert_eq!(letters, IDS.map(mail));
-        let folders = IDS.map(|id| home.message(id).folder);
-        assert_eq!((folders, home.march()), ([folders[0]; 3], vec![format!("10-11 {:?}", folders[0])]));
+        let folders = IDS.map(|id| home.message(id).folder.clone());
+        assert_eq!(
+            (folders.clone(), home.march()),
+            (IDS.map(|_| folders[0].clone()), vec![format!("10-11 {:?}", folders[0])])
+        );
         assert_has(&home.read("calendar/it.ics"), &["X-OWN:kept"]);
     }
     while home.store.undo().unwrap().is_some() {}
@@ -84,7 +86,7 @@ fn kills_while_sending_send_nothing_twice_and_lose_nothing() {
         println!("ready");
         loop {
             let id = format!("{}@example.com", fastrand::u64(..));
-            store.apply(&[Change::Send(Message { id: id.clone(), ..draft() })], "").unwrap();
+            store.apply(&[send(Letter { id: id.clone(), ..draft() })], "").unwrap();
             fs::write(home.join("confirmed").join(id), "").unwrap();
             store.outbox.as_ref().unwrap().deliver(true).unwrap();
         }
@@ -95,7 +97,7 @@ fn kills_while_sending_send_nothing_twice_and_lose_nothing() {
         kill_at_random("kills_while_sending", &home, Duration::from_millis(25), &mut random);
     }
     home.restart();
-    home.store.apply(&[Change::Send(draft())], "").unwrap();
+    home.store.apply(&[send(draft())], "").unwrap();
     finish_sending(home.folder.path());
     home.store.refresh();
     let wire = home.read("wire");
@@ -113,7 +115,7 @@ fn kills_while_sending_send_nothing_twice_and_lose_nothing() {
 fn a_write_that_fails_is_an_error_and_changes_nothing() {
     if let Some(home) = child_home() {
         let mut store = Store::open(&home, &now()).unwrap();
-        let long = Change::Send(Message { text: "word ".repeat(2000).into(), ..draft() });
+        let long = send(Letter { text: "word ".repeat(2000), ..draft() });
         let refusal = store.apply(&[next_change(&store), vec![long]].concat(), "").unwrap_err();
         return println!("{refusal}");
     }

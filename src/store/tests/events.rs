@@ -3,38 +3,36 @@
 use jiff::civil::{Weekday, date};
 
 use super::*;
-use crate::world::{Frequency, Repeat, Scope};
+use crate::world::{Frequency, Repeat};
 
-const WEEKLY: &str = "SUMMARY:A|DTSTART;TZID=America/New_York:20270303T090000|DURATION:PT1H|\
+pub const WEEKLY: &str = "SUMMARY:A|DTSTART;TZID=America/New_York:20270303T090000|DURATION:PT1H|\
                       RRULE:FREQ=WEEKLY;BYDAY=WE;UNTIL=20270324T130000Z";
 
-fn weekly(weekdays: &[Weekday]) -> Repeat {
-    Repeat { frequency: Frequency::Weekly, interval: 1, weekdays: weekdays.into(), count: None, until: None }
+pub fn weekly(weekdays: &[Weekday]) -> Repeat {
+    Repeat { frequency: Frequency::Weekly, interval: 1, weekdays: weekdays.into(), nth: None, count: None, until: None }
 }
 
 impl Home {
-    fn with_events(events: &[&str]) -> Self {
+    pub fn with_events(events: &[&str]) -> Self {
         Self::with(&[("calendar/it.ics", &calendar(events))])
     }
 
-    fn nth(&self, index: usize) -> Event {
+    pub fn nth(&self, index: usize) -> Event {
         self.events("2027-03-01", "2027-04-01").remove(index)
     }
 
-    fn editing(&self, index: usize, scope: Scope, edit: impl FnOnce(&mut Event)) -> Change {
-        let (before, mut after) = (Box::new(self.nth(index)), Box::new(self.nth(index)));
-        edit(&mut after);
-        Change::EditEvent { before, after, scope, repeat: None }
+    pub fn editing(&self, index: usize, scope: Scope, change: impl FnOnce(&mut Event)) -> Change {
+        edit(self.nth(index), scope, change)
     }
 
-    fn reschedule(&mut self, index: usize, scope: Scope, start: &str, end: &str) {
+    pub fn reschedule(&mut self, index: usize, scope: Scope, start: &str, end: &str) {
         let all_day = !start.contains('T');
         self.apply(
             self.editing(index, scope, |event| (event.start, event.end, event.all_day) = (at(start), at(end), all_day)),
         );
     }
 
-    fn delete(&mut self, index: usize, scope: Scope) {
+    pub fn delete(&mut self, index: usize, scope: Scope) {
         self.apply(Change::DeleteEvent { event: self.nth(index), scope });
     }
 }
@@ -44,7 +42,14 @@ fn a_new_event_reads_back_as_given() {
     let long = "Crêpes; jam, \\ and 🍋 ".repeat(9) + "too";
     let attendees = vec![address("Vogel, Ingrid", "ingrid@example.com"), address("", "dan@example.com")];
     for event in [
-        Event { location: "Room: 4".into(), attendees, ..event(&long, "2027-03-10T15:00", "2027-03-10T15:30") },
+        Event {
+            location: "Room: 4".into(),
+            attendees,
+            notes: "One\n\ntwo; three".into(),
+            alarms: vec![-5, 0, 1440],
+            transparent: true,
+            ..event(&long, "2027-03-10T15:00", "2027-03-10T15:30")
+        },
         event("Across the clock change", "2027-03-13", "2027-03-16"),
         Event {
             end: "2027-11-07T01:30-05:00[America/New_York]".parse().unwrap(),
@@ -53,7 +58,11 @@ fn a_new_event_reads_back_as_given() {
     ] {
         let (mut home, event) = (Home::with(&[]), Event { id: "new".into(), ..event });
         home.apply(add(event.clone()));
-        assert_eq!(home.events("2027-01-01", "2028-01-01"), [event]);
+        let [stored] = home.events("2027-01-01", "2028-01-01").try_into().unwrap();
+        assert_eq!(
+            Event { key: stored.key.clone(), version: stored.version, calendar: stored.calendar.clone(), ..event },
+            stored
+        );
         assert!(home.read("calendar/new.ics").lines().all(|line| line.len() <= 75));
     }
 }
@@ -62,7 +71,7 @@ fn a_new_event_reads_back_as_given() {
 fn a_new_series_starts_on_one_of_its_days_and_keeps_its_hour() {
     let mut home = Home::with(&[]);
     let repeat = Repeat { until: Some(date(2027, 3, 18)), ..weekly(&[Weekday::Monday, Weekday::Thursday]) };
-    home.apply(Change::AddEvent { event: event("Gym", "2027-03-10T21:00", "2027-03-10T22:00"), repeat: Some(repeat) });
+    home.apply(add(Event { repeat: Some(repeat), ..event("Gym", "2027-03-10T21:00", "2027-03-10T22:00") }));
     let wanted = ["11 21:00-22:00 Gym", "15 21:00-22:00 Gym", "18 21:00-22:00 Gym"];
     assert_eq!(home.march(), wanted);
 
@@ -80,10 +89,13 @@ fn text_adds_no_property_and_no_path() {
     let attendees = vec![address("Dan\";ROLE=CHAIR\nURL:x", "dan@example.com")];
     home.apply(add(Event { id: "../../tea".into(), attendees, ..event(title, "2027-03-10", "2027-03-11") }));
     assert_eq!(home.only("calendar/").1.lines().count(), 12);
-    assert_eq!(home.nth(0).attendees, [address("Dan';ROLE=CHAIR URL:x", "dan@example.com")]);
+    assert_eq!(home.nth(0).attendees, [address("Dan\";ROLE=CHAIR URL:x", "dan@example.com")]);
 
     let change = home.editing(0, Scope::Series, |event| event.attendees.push(address("", "a@example.com\nURL:x")));
-    assert_eq!(home.store.apply(&[change], "").unwrap_err().0, "\"a@example.com URL:x\" is not a mail address.");
+    assert_eq!(
+        home.store.apply(&[change], "").unwrap_err().to_string(),
+        "\"a@example.com URL:x\" is not a mail address."
+    );
 }
 
 #[test]
@@ -125,7 +137,7 @@ fn one_occurrence_changes_alone() {
     let gone = home.editing(0, Scope::Occurrence, |event| event.title = "C".into());
     home.delete(0, Scope::Occurrence);
     assert_eq!(home.read("calendar/it.ics").matches("BEGIN:VEVENT").count(), 2);
-    assert_eq!(home.store.apply(&[gone], "").unwrap_err().0, "That event is no longer in the calendar.");
+    assert_eq!(home.refusal(gone), "stale");
     home.delete(1, Scope::Series);
     assert!(home.files().is_empty());
 }
@@ -184,9 +196,8 @@ fn a_series_follows_the_occurrence_that_was_shown() {
 fn a_repeat_replaces_the_rule_or_starts_one() {
     for source in [WEEKLY, "SUMMARY:A|DTSTART:20270303T140000Z|DURATION:PT1H"] {
         let mut home = Home::with_events(&[source]);
-        let (before, after) = (Box::new(home.nth(0)), Box::new(home.nth(0)));
         let repeat = Some(Repeat { count: Some(3), ..weekly(&[Weekday::Friday]) });
-        home.apply(Change::EditEvent { before, after, scope: Scope::Series, repeat });
+        home.apply(home.editing(0, Scope::Series, |event| event.repeat = repeat));
         assert_eq!(home.march(), ["05 09:00-10:00 A", "12 09:00-10:00 A", "19 09:00-10:00 A"]);
     }
 }

@@ -71,11 +71,10 @@ fn messages_are_read() {
     check(&fixture("sender-without-domain.mbox"), &mbox);
     check(b"From: Zo\xeb <z@example.org>\nSubject: Caf\xe9\n\n\x805 each", &["Zoë <z@example.org> Café: €5 each"]);
     check(b"Subject: A\nContent-Type: text/plain; format=flowed\n\nOne \nline\nTwo", &[" <> A: One line\nTwo"]);
-    let html =
-        "<style>p {}</style><table><tr><td><p>Fish &amp;\n <b>chips</b></p><p>at&nbsp;six<br>or <a href='x'>seven</a>";
+    let html = "<style>p {}</style><table><tr><td><p>Fish &amp;\n <b>chips</b></p><p>at&nbsp;six<br>or <a href='https://example.org/7'>seven</a> <a href='http://example.org/'>example.org</a>";
     check(
         format!("Subject: A\nContent-Type: text/html\n\n{html}").as_bytes(),
-        &[" <> A: Fish & chips\n\nat six\nor seven"],
+        &[" <> A: Fish & chips\n\nat six\nor seven <https://example.org/7> example.org"],
     );
     check(b"Subject: No body", &[" <> No body: "]);
 }

@@ -3,9 +3,9 @@
 use fastrand::Rng;
 
 use super::*;
-use crate::store::calendar::{self, Document};
+use crate::store::calendar::{self, Answer, CalendarFile, Mailed, Origin, Owner};
 use crate::store::{cache, config, contacts, mail};
-use crate::world::{Attendance, Person, Scope};
+use crate::world::{Attendance, EventKey, Person};
 
 const CARD: &str = "BEGIN:VCARD\r\nVERSION:2.1\r\nN;CHARSET=ISO-8859-1;ENCODING=QUOTED-PRINTABLE:M=FCller;J=\r\no\r\n\
                     item1.EMAIL;PREF:jo@example.org\r\nTEL;TYPE=\"a,b\":1\r\nNICKNAME:a,b\\,c\r\nEND:VCARD\r\n";
@@ -42,26 +42,33 @@ fn assert_harmless(text: &str) {
 }
 
 fn exercise_calendar(bytes: &[u8]) {
-    let user = address("Wren", "wren@example.org");
-    _ = (calendar::split(bytes), calendar::read_invitation(bytes, &user.email, &now()));
-    for series in calendar::read(bytes, "").map(|(all, _)| all).unwrap_or_default() {
+    let owner = Owner { user: address("Wren", "wren@example.org"), ..Owner::default() };
+    let origin = Origin { key: EventKey("it".into()), version: 0, calendar: Default::default() };
+    _ = (calendar::split(bytes), Mailed::read(bytes).and_then(|mailed| mailed.series?.next(&now(), &origin, &owner)));
+    for series in calendar::read(bytes).map(|(all, _)| all).unwrap_or_default() {
         let (mut events, (first, last)) = (Vec::new(), series.reach());
-        series.expand(&at("2027-02-20"), &at("2027-04-10"), &mut events);
+        series.expand(&at("2027-02-20"), &at("2027-04-10"), &origin, &owner, &mut events);
         for event in &events {
             assert!(first <= event.start.timestamp().as_second() && event.end.timestamp().as_second() <= last);
-            assert_harmless(&format!("{}{}", event.title, event.location));
+            assert_harmless(&format!("{}{}{}{}", event.title, event.location, event.notes, event.link));
         }
-        let (Some(event), open) = (events.last(), || Document::open(bytes, &series.uid)) else { continue };
+        let (Some(event), open) = (events.last(), || CalendarFile::parse(bytes)?.open(&series.uid, &owner)) else {
+            continue;
+        };
         let after =
             Event { start: at("2027-03-12T09:00"), end: at("2027-03-12T10:00"), all_day: false, ..event.clone() };
-        for scope in [Scope::Occurrence, Scope::Series] {
-            let written = [
-                open().and_then(|file| file.edit(event, &after, scope, None)),
-                open().and_then(|file| file.delete(event, scope)),
-                open().and_then(|file| Ok(file.answer(event, scope, &user, Attendance::Declined)?.file)),
-                open().and_then(|file| Ok(file.answer_mail(open().ok(), &user, Attendance::Accepted)?.file)),
+        let answer = Answer { attendance: Attendance::Declined, note: "No", is_mailed: true, keeps_declined: false };
+        for scope in [Scope::Occurrence, Scope::Onward, Scope::Series] {
+            let changed = [
+                open().and_then(|mut it| it.edit(event, &after, scope, "rest").map(|rest| rest.unwrap_or(it))),
+                open().and_then(|mut it| it.delete(event, scope).map(|()| it)),
+                open().and_then(|mut it| it.answer(event, scope, &answer).map(|_| it)),
+                open().and_then(|mut it| it.request(event).map(|_| it)),
+                open().and_then(|it| it.update(open()?.received())),
             ];
-            written.into_iter().flatten().flatten().for_each(|file| drop(calendar::read(&file, "").unwrap()));
+            _ = open().and_then(|it| it.cancellation(event, scope, &event.attendees));
+            let written = changed.into_iter().flatten().filter_map(|it| CalendarFile::of(it).into_bytes());
+            written.for_each(|file| drop(calendar::read(&file).unwrap()));
         }
     }
 }
@@ -78,10 +85,10 @@ fn exercise(bytes: &[u8]) {
     for (at, person) in Vec::from_iter(contacts::people(&cards)) {
         assert_harmless(&format!("{}{}{}", person.name, person.emails.concat(), person.phones.concat()));
         contacts::update(&mut cards[at], &person, &Person { name: "Jo; K".into(), ..person.clone() }).unwrap();
-        assert_eq!(contacts::read(&cards[at].to_bytes()).unwrap().0[0].name, "Jo; K");
+        assert_eq!(contacts::read(Path::new(""), &cards[at].to_bytes()).unwrap().0[0].person.name, "Jo; K");
     }
     _ = config::parse(&String::from_utf8_lossy(bytes), Path::new("nowhere"), &mut Vec::new());
-    cache::Reader(bytes).list(|input| input.list(|input| input.text().map(drop)));
+    cache::take::<Vec<Vec<&str>>>(&mut &*bytes);
     _ = program(&String::from_utf8_lossy(bytes));
 }
 

@@ -65,12 +65,21 @@ fn a_folder_with_other_files_is_left_alone() {
 #[test]
 fn settings_are_read() {
     let config = "\u{feff}email = 'a@example.com'\r\nwork_starts = '8:30'\r\nwork_ends = 18:00:00\r\n\
-                  week_starts = 'Sunday'\r\nday_first = true\r\ndayfirst = 1";
+                  week_starts = 'Sunday'\r\nday_first = true\r\nsignature = \"Sam\\nR\"\r\nmark_read = false\r\n\
+                  tells_guests = 'server'\r\ndayfirst = 1";
     let mut home = Home::with(&[("config.toml", config)]);
     let (work_starts, work_ends) = (time(8, 30, 0, 0), time(18, 0, 0, 0));
     assert_eq!(
         home.store.settings(),
-        &Settings { work_starts, work_ends, week_starts: Weekday::Sunday, day_first: true }
+        &Settings {
+            work_starts,
+            work_ends,
+            week_starts: Weekday::Sunday,
+            day_first: true,
+            signature: "Sam\nR".into(),
+            marks_read: false,
+            server_tells: true
+        }
     );
     assert_eq!(home.store.take_warnings(), ["config.toml: `dayfirst` is not a setting, and is ignored"]);
     assert!(home.files().is_empty());

@@ -39,7 +39,14 @@ fn check(home: &mut Home) {
     home.store.refresh();
     let read = |(file, message): (&crate::store::mail::MailFile, &Message)| {
         let plain = crate::store::mail::read(&fs::read(file.path()).unwrap(), jiff::Timestamp::now).unwrap();
-        Message { folder: message.folder, unread: message.unread, flagged: message.flagged, ..plain }
+        Message {
+            key: message.key,
+            answered: message.answered,
+            folder: message.folder.clone(),
+            unread: message.unread,
+            flagged: message.flagged,
+            ..plain
+        }
     };
     let messages: Vec<_> = home.store.mail.files().map(read).collect();
     assert_eq!(messages.len(), walk(&home.path("mail")).len());
@@ -67,7 +74,7 @@ fn the_index_follows_changes_and_is_rebuilt_when_damaged() {
     fs::rename(home.path("mail/cur/350:2,S"), home.path("mail/cur/350:2,FS")).unwrap();
     fs::remove_file(home.path("mail/cur/700:2,S")).unwrap();
     fs::write(home.path("mail/cur/late:2,"), letter(1050)).unwrap();
-    home.apply(file("0", Folder::Archive));
+    home.apply(home.file("0", Folder::Archive));
     assert_eq!(home.import(letter(5)), "0 messages added, 1 already there");
     check(&mut home);
 

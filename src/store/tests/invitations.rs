@@ -40,7 +40,7 @@ fn an_invitation_is_shown_and_accepted_only_after_a_yes() {
     assert_eq!(home.march(), ["17 14:00-15:00 Orchard planning"]);
     assert_has(
         &home.read("calendar/it.ics"),
-        &["X-SEAT=4;PARTSTAT=ACCEPTED:", "SCHEDULE-AGENT=CLIENT", "!METHOD", "!VALARM"],
+        &["X-SEAT=4;PARTSTAT=ACCEPTED:", "!SCHEDULE-AGENT", "!METHOD", "!VALARM"],
     );
     let (message, reply) = sent(&home);
     assert_has(&message, &["Subject: Accepted: Orchard planning", "<maelis@example.org>", "method=\"REPLY\""]);

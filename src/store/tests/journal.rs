@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 
 use super::*;
-use crate::world::{Person, Scope};
+use crate::world::Person;
 
 fn two_messages() -> Home {
     Home::with(&[("mail/new/a", &mail("a")), ("mail/cur/b,U=7:2,S", &mail("b"))])
@@ -17,7 +17,7 @@ fn tea() -> Change {
 fn undo_goes_back_step_by_step_across_restarts() {
     let mut home = two_messages();
     let original = home.files();
-    home.store.apply(&[file("a", Folder::Trash), file("b", Folder::Archive)], "first").unwrap();
+    home.store.apply(&[home.file("a", Folder::Trash), home.file("b", Folder::Archive)], "first").unwrap();
     home.store.apply(&[tea()], "second").unwrap();
     for wanted in [Some("second"), Some("first"), None] {
         home.restart();
@@ -31,11 +31,12 @@ fn a_request_that_fails_anywhere_changes_nothing() {
     let mut home = two_messages();
     fs::write(home.path("mail/.Trash"), "a file where the folder should be").unwrap();
     let original = home.files();
-    for (last, wanted) in
-        [(file("c", Folder::Archive), "That message is no longer there."), (file("a", Folder::Trash), "Can't create")]
-    {
-        let refusal = home.store.apply(&[tea(), file("b", Folder::Archive), last], "all").unwrap_err();
-        assert!(refusal.0.starts_with(wanted), "{refusal}");
+    for (last, wanted) in [
+        (home.file("c", Folder::Archive), "Something that this touches"),
+        (home.file("a", Folder::Trash), "Can't create"),
+    ] {
+        let refusal = home.store.apply(&[tea(), home.file("b", Folder::Archive), last], "all").unwrap_err();
+        assert!(refusal.to_string().starts_with(wanted), "{refusal}");
         assert_eq!((home.files(), home.march(), home.store.undo()), (original.clone(), vec![], Ok(None)));
     }
 }
@@ -43,11 +44,11 @@ fn a_request_that_fails_anywhere_changes_nothing() {
 #[test]
 fn undo_does_not_overwrite_another_programs_change() {
     let mut home = two_messages();
-    home.store.apply(&[tea(), file("a", Folder::Trash)], "both").unwrap();
+    home.store.apply(&[tea(), home.file("a", Folder::Trash)], "both").unwrap();
     fs::write(home.path("calendar/tea.ics"), home.read("calendar/tea.ics").replace("Tea", "Coffee")).unwrap();
     let changed = home.files();
     let wanted = "Another program has changed calendar/tea.ics since, and undoing would overwrite that.";
-    assert_eq!(home.store.undo().unwrap_err().0, wanted);
+    assert_eq!(home.store.undo().unwrap_err().to_string(), wanted);
     assert_eq!(home.files(), changed);
 }
 
@@ -55,7 +56,7 @@ fn undo_does_not_overwrite_another_programs_change() {
 fn a_change_that_was_broken_off_is_taken_back_at_the_next_start() {
     let mut home = two_messages();
     let original = home.files();
-    home.store.apply(&[tea(), file("a", Folder::Trash), file("b", Folder::Archive)], "three things").unwrap();
+    home.store.apply(&[tea(), home.file("a", Folder::Trash), home.file("b", Folder::Archive)], "three things").unwrap();
     // As if the process had died before its last step.
     fs::rename(home.path(&home.only("mail/.Trash").0), home.path("mail/new/a")).unwrap();
     fs::rename(home.path("journal/000001.json"), home.path("journal/pending.json")).unwrap();
@@ -66,8 +67,8 @@ fn a_change_that_was_broken_off_is_taken_back_at_the_next_start() {
 
 #[test]
 fn an_entry_of_another_version_is_not_guessed_at() {
-    let mut home = Home::with(&[("journal/000001.json", r#"{"version": 2, "summary": "", "steps": []}"#)]);
-    assert!(home.store.undo().unwrap_err().0.ends_with("it has version 2, and this program reads 1."));
+    let mut home = Home::with(&[("journal/000001.json", r#"{"version": 3, "summary": "", "steps": []}"#)]);
+    assert!(home.store.undo().unwrap_err().to_string().ends_with("it has version 3, and this program reads up to 2."));
 }
 
 #[test]
@@ -76,8 +77,14 @@ fn two_instances_lose_none_of_each_others_changes() {
     std::thread::scope(|threads| {
         for events in home.events("2027-03-01", "2027-03-21").chunks(10) {
             let (mut store, events) = (Store::open(home.folder.path(), &now()).unwrap(), events.to_vec());
-            let delete =
-                move |event| store.apply(&[Change::DeleteEvent { event, scope: Scope::Occurrence }], "").unwrap();
+            let delete = move |mut event: Event| {
+                while let Err(refusal) =
+                    store.apply(&[Change::DeleteEvent { event: event.clone(), scope: Scope::Occurrence }], "")
+                {
+                    assert_eq!(refusal, Refusal::Stale);
+                    event = store.occurrences(&event.key, &event.start, &event.end).remove(0);
+                }
+            };
             threads.spawn(move || events.into_iter().for_each(delete));
         }
     });
@@ -90,7 +97,7 @@ fn some_change(home: &Home, kind: u8, place: usize) -> Option<Change> {
     let event = || home.events("2027-03-08", "2027-03-22").into_iter().cycle().nth(place);
     let person = || home.store.people().iter().cycle().nth(place).cloned();
     let message = home.store.messages().iter().cycle().nth(place)?;
-    let scope = [Scope::Occurrence, Scope::Series][place % 2];
+    let scope = [Scope::Occurrence, Scope::Onward, Scope::Series][place % 3];
     Some(match kind {
         0 => tea(),
         1 => Change::DeleteEvent { event: event()?, scope },
@@ -98,12 +105,16 @@ fn some_change(home: &Home, kind: u8, place: usize) -> Option<Change> {
             let before = Box::new(event()?);
             let after =
                 Event { start: before.start.tomorrow().ok()?, end: before.end.tomorrow().ok()?, ..*before.clone() };
-            Change::EditEvent { before, after: Box::new(after), scope, repeat: None }
+            Change::EditEvent { before, after: Box::new(after), scope }
         }
-        3 => file(&message.id, [Folder::Inbox, Folder::Archive, Folder::Trash][place % 3]),
-        4 => Change::Send(message.clone()),
-        5 => Change::SavePerson(Person { name: format!("Person {place}"), ..person()? }),
-        _ => Change::DeletePerson { id: person()?.id },
+        3 => Change::Move(message.key, [Folder::Inbox, Folder::Junk, Folder::Own("A/B".into())][place % 3].clone()),
+        4 => Change::Send { letter: super::messages::draft(), draft: None, answers: Some(message.key), due: None },
+        5 => Change::SaveCard {
+            before: person().map(Box::new),
+            after: Box::new(Person { name: format!("Person {place}"), ..person()? }),
+        },
+        6 => Change::Snooze(message.key, at("2027-03-12").timestamp()),
+        _ => Change::DeleteCard(person()?),
     })
 }
 
@@ -116,7 +127,7 @@ proptest! {
     })]
 
     #[test]
-    fn as_many_undos_restore_every_byte(picks in prop::collection::vec((0..7u8, 0..12usize), 1..12)) {
+    fn as_many_undos_restore_every_byte(picks in prop::collection::vec((0..8u8, 0..12usize), 1..12)) {
         let mut home = Home::mock();
         let mut earlier = Vec::new();
         for (kind, place) in picks {

@@ -27,7 +27,7 @@ fn both_layouts_and_several_calendars_are_read_changed_and_changed_back() {
         let mut home = own(inbox);
         let original = everything(&home.path("own"));
         let tea = add(Event { id: "tea".into(), ..event("Tea", "2027-03-10", "2027-03-11") });
-        home.store.apply(&[file("a", Folder::Trash), file("b", Folder::Archive), tea], "all").unwrap();
+        home.store.apply(&[home.file("a", Folder::Trash), home.file("b", Folder::Archive), tea], "all").unwrap();
         for (folder, id) in [(trash, "a"), (archive, "b")] {
             let files = everything(&home.path(&format!("own/post/{folder}/cur")));
             assert_eq!(Vec::from_iter(files.into_values()), [mail(id).into_bytes()]);
@@ -107,7 +107,8 @@ fn init_finds_the_folders_and_doctor_checks_them() {
 #[test]
 fn reading_only_writes_nothing() {
     let mut home = own("");
-    home.apply(file("a", Folder::Trash));
+    home.apply(home.file("a", Folder::Trash));
+    home.restart();
     fs::remove_file(home.path(".lock")).unwrap();
     let before = everything(home.folder.path());
     home.store = Store::open_read_only(home.folder.path(), &now()).unwrap();

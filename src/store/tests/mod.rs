@@ -32,7 +32,7 @@ use tempfile::TempDir;
 use super::Store;
 use crate::execute::{State, execute};
 use crate::language::program;
-use crate::world::{Address, Change, Event, Folder, Ledger, Message, World};
+use crate::world::{Address, Change, Event, Folder, Ledger, Letter, Message, MessageKey, Refusal, Scope, World};
 
 const ZONE: &str = "America/New_York";
 
@@ -59,17 +59,21 @@ fn mail(id: &str) -> String {
 }
 
 fn event(title: &str, start: &str, end: &str) -> Event {
-    let (id, location, attendees) = Default::default();
-    let all_day = !start.contains('T');
-    Event { id, occurrence: None, title: title.into(), start: at(start), end: at(end), all_day, location, attendees }
+    Event { all_day: !start.contains('T'), ..Event::new("", title, at(start), at(end)) }
 }
 
 fn add(event: Event) -> Change {
-    Change::AddEvent { event, repeat: None }
+    Change::AddEvent(event)
 }
 
-fn file(id: &str, folder: Folder) -> Change {
-    Change::File { id: id.into(), folder, unread: false, flagged: false }
+fn send(letter: Letter) -> Change {
+    Change::Send { letter, draft: None, answers: None, due: None }
+}
+
+fn edit(before: Event, scope: Scope, edit: impl FnOnce(&mut Event)) -> Change {
+    let mut after = Box::new(before.clone());
+    edit(&mut after);
+    Change::EditEvent { before: Box::new(before), after, scope }
 }
 
 /// The files at or under a path.
@@ -164,6 +168,20 @@ impl Home {
             format!("{}-{} {}", event.start.strftime(start), event.end.strftime(end), event.title)
         };
         self.events("2027-03-01", "2027-04-01").iter().map(line).collect()
+    }
+
+    /// The change that moves the message with this id, or one that is not there.
+    fn file(&self, id: &str, folder: Folder) -> Change {
+        let found = self.store.messages().iter().find(|message| message.id == id);
+        Change::Move(found.map_or(MessageKey(0), |message| message.key), folder)
+    }
+
+    /// Why a change is refused, which must leave every file as it was.
+    fn refusal(&mut self, change: Change) -> String {
+        let files = self.files();
+        let refusal = self.store.apply(&[change], "a change").unwrap_err();
+        assert_eq!(self.files(), files);
+        if refusal == Refusal::Stale { "stale".into() } else { refusal.to_string() }
     }
 
     fn message(&self, id: &str) -> &Message {

@@ -20,9 +20,9 @@ fn cards_of_every_version_are_read() {
     ];
     assert_eq!(home.import(cards.concat()), "3 contacts added");
     assert_eq!(home.import(cards.concat()), "0 contacts added, 3 already there");
-    let people: Vec<_> = home.store.people().iter().map(|one| Person { id: String::new(), ..one.clone() }).collect();
+    let people: Vec<_> = home.store.people().iter().map(|one| Person { key: None, ..one.clone() }).collect();
     let wanted = [
-        Person { name: "Acme".into(), phones: strings(["+1-555"]), ..Person::default() },
+        Person { name: "Acme".into(), company: "Acme".into(), phones: strings(["+1-555"]), ..Person::default() },
         Person { name: "Ola Wałęsa".into(), phones: strings(["123"]), ..Person::default() },
         Person {
             name: "Zoë Hart, Jr".into(),
@@ -44,18 +44,24 @@ fn an_edit_keeps_what_we_do_not_know() {
         phones: Vec::new(),
         ..home.store.people()[0].clone()
     };
-    home.apply(Change::SavePerson(dan.clone()));
-    assert_eq!(home.read("contacts/dan.vcf"), format!("{kept}EMAIL:d@example.org\r\nUID:{}\r\nEND:VCARD\r\n", dan.id));
+    let before = Some(Box::new(home.store.people()[0].clone()));
+    home.apply(Change::SaveCard { before, after: Box::new(dan.clone()) });
+    assert_has(&home.read("contacts/dan.vcf"), &[&format!("{kept}EMAIL:d@example.org\r\nUID:"), "!TEL"]);
     assert_eq!(home.store.people(), [dan]);
 }
 
 #[test]
 fn a_card_is_added_and_deleted() {
     let mut home = Home::with(&[]);
-    let person = Person { id: "a/../b".into(), name: "Eve\nEMAIL:eve@example.com".into(), ..Person::default() };
-    home.apply(Change::SavePerson(person.clone()));
-    assert_eq!(home.store.people(), [Person { name: "Eve EMAIL:eve@example.com".into(), ..person.clone() }]);
+    let person = Person {
+        key: Some(crate::world::CardKey("a/../b".into())),
+        name: "Eve\nEMAIL:eve@example.com".into(),
+        ..Person::default()
+    };
+    home.apply(Change::SaveCard { before: None, after: Box::new(person) });
+    let [person] = home.store.people().to_vec().try_into().unwrap();
+    assert_eq!((person.name.as_str(), person.emails.len()), ("Eve EMAIL:eve@example.com", 0));
     assert_eq!(home.only("contacts/").0.matches('/').count(), 1);
-    home.apply(Change::DeletePerson { id: person.id });
+    home.apply(Change::DeleteCard(person));
     assert!(home.files().is_empty());
 }

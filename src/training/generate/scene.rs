@@ -55,12 +55,12 @@ impl<'a> Scene<'a> {
             .map(|first| format!("{first} {}", self.lexicon.word("Surname", random).unwrap_or_default()))
             .collect();
         let person = |(at, name): (usize, &String)| Person {
-            id: at.to_string(),
             name: name.clone(),
             emails: vec![format!("person{at}@example.com")],
             nicknames: at.checked_sub(4).and_then(|at| self.cast["Relation"].get(at)).cloned().into_iter().collect(),
             phones: vec![format!("555 010{at}")],
             manager: Some(names[if at == 2 { 3 } else { 2 + at % 2 }].clone()),
+            ..Person::default()
         };
         names.iter().enumerate().map(person).collect()
     }
@@ -70,14 +70,14 @@ impl<'a> Scene<'a> {
         let event = |at: usize| {
             let start = &self.now + SignedDuration::from_hours(24 * random.i64(0..8) + random.i64(0..9));
             Event {
-                id: at.to_string(),
-                occurrence: None,
-                title: titles[at % titles.len()].clone(),
-                end: &start + SignedDuration::from_mins(30),
-                start,
-                all_day: false,
                 location: self.known("Place", random),
                 attendees: random.choice(people).cloned().into_iter().collect(),
+                ..Event::new(
+                    &at.to_string(),
+                    &titles[at % titles.len()],
+                    start.clone(),
+                    &start + SignedDuration::from_mins(30),
+                )
             }
         };
         (0..titles.len() + 3).map(event).collect()
@@ -89,7 +89,7 @@ impl<'a> Scene<'a> {
             people[1..].iter().cloned().chain(self.cast["Company"].iter().map(company)).collect();
         let message = |at: usize| Message {
             id: format!("{at}@example.com"),
-            folder: [Folder::Sent, Folder::Archive, Folder::Trash].get(at / 2).copied().unwrap_or(Folder::Inbox),
+            folder: [Folder::Sent, Folder::Archive, Folder::Trash].get(at / 2).cloned().unwrap_or(Folder::Inbox),
             from: senders[at % senders.len()].clone(),
             to: vec![people[0].clone(), people[random.usize(1..people.len())].clone()],
             cc: Vec::new(),
@@ -101,6 +101,7 @@ impl<'a> Scene<'a> {
             attachments: random.bool().then(|| "notes.pdf".to_owned()).into_iter().collect(),
             unread: random.bool(),
             flagged: random.u8(..4) == 0,
+            ..Message::default()
         };
         (0..24).map(message).collect()
     }

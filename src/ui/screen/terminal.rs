@@ -28,8 +28,10 @@ impl Session {
         // The message must be printed after the switch back, or it goes with the alternate screen.
         let report = panic::take_hook();
         panic::set_hook(Box::new(move |info| {
-            restore();
-            report(info);
+            if !crate::store::is_contained() {
+                restore();
+                report(info);
+            }
         }));
         let session = Self { terminal: ratatui::Terminal::new(CrosstermBackend::new(stdout()))? };
         TAKEN.store(true, Ordering::SeqCst);
