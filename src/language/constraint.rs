@@ -3,7 +3,7 @@
 //! The sequence is the tree in prefix order. `Close` ends a form only where another argument could have followed, so
 //! the decoder spends no step on a parenthesis that the grammar already implies.
 
-use super::grammar::Slot;
+use super::grammar::{Grammar, Slot};
 use super::{Expr, Invalid, grammar};
 
 /// A kind of token, as the grammar sees it.
@@ -56,16 +56,21 @@ impl Frame {
 /// A position in an unfinished program.
 #[derive(Debug, Clone)]
 pub struct Cursor {
+    grammar: &'static Grammar,
     open: Vec<Frame>,
 }
 
 impl Default for Cursor {
     fn default() -> Self {
-        Self { open: vec![Frame { form: None, slots: std::slice::from_ref(&grammar().root), started: false }] }
+        Self::new(grammar())
     }
 }
 
 impl Cursor {
+    pub fn new(grammar: &'static Grammar) -> Self {
+        Self { grammar, open: vec![Frame { form: None, slots: std::slice::from_ref(&grammar.root), started: false }] }
+    }
+
     pub fn is_done(&self) -> bool {
         self.open.is_empty()
     }
@@ -98,7 +103,7 @@ impl Cursor {
             frame.slots = &frame.slots[at + usize::from(!frame.started)..];
         }
         if let Symbol::Form(id) = symbol {
-            self.open.push(Frame { form: Some(id), slots: &grammar().forms[id].slots, started: false });
+            self.open.push(Frame { form: Some(id), slots: &self.grammar.forms[id].slots, started: false });
         }
         let before = self.open.len();
         while self.open.pop_if(|frame| frame.slots.is_empty()).is_some() {}
@@ -109,6 +114,11 @@ impl Cursor {
 
 /// The tokens of a checked program.
 pub fn linearise(program: &Expr) -> Result<Vec<Token>, Invalid> {
+    linearise_in(grammar(), program)
+}
+
+/// The tokens of a checked program in one version of the language, if that has the program.
+pub fn linearise_in(version: &'static Grammar, program: &Expr) -> Result<Vec<Token>, Invalid> {
     fn walk(expr: &Expr, cursor: &mut Cursor, tokens: &mut Vec<Token>) -> Option<()> {
         let token = match expr {
             Expr::Form(name, _) => Token::Form(grammar().form_id(name)?),
@@ -129,14 +139,14 @@ pub fn linearise(program: &Expr) -> Result<Vec<Token>, Invalid> {
         Some(())
     }
     let mut tokens = Vec::new();
-    walk(program, &mut Cursor::default(), &mut tokens)
+    walk(program, &mut Cursor::new(version), &mut tokens)
         .map(|()| tokens)
         .ok_or_else(|| Invalid(format!("{program} is not in the grammar's order")))
 }
 
 /// The program that these tokens spell, if they spell a whole one.
-pub fn assemble(tokens: &[Token]) -> Option<Expr> {
-    let mut cursor = Cursor::default();
+pub fn assemble(version: &'static Grammar, tokens: &[Token]) -> Option<Expr> {
+    let mut cursor = Cursor::new(version);
     let mut open: Vec<(&str, Vec<Expr>)> = vec![("", Vec::new())];
     for token in tokens {
         let finished = cursor.advance(token.symbol())?;

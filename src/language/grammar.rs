@@ -33,8 +33,16 @@ pub struct Grammar {
 /// The language of this release.
 pub fn grammar() -> &'static Grammar {
     static GRAMMAR: LazyLock<Grammar> =
-        LazyLock::new(|| Grammar::load(include_str!("../../grammars/language.grammar")));
+        LazyLock::new(|| Grammar::load(include_str!("../../grammars/language.grammar"), None));
     &GRAMMAR
+}
+
+/// The language that a model was trained on, with its forms numbered as they are today. A form that has gained a slot
+/// since then now takes a `Close` that the model never learned to write.
+pub fn grammar_of(version: u32) -> &'static Grammar {
+    static FIRST: LazyLock<Grammar> =
+        LazyLock::new(|| Grammar::load(include_str!("../../grammars/language-1.grammar"), Some(grammar())));
+    if version == 1 { &FIRST } else { grammar() }
 }
 
 impl Grammar {
@@ -52,7 +60,7 @@ impl Grammar {
     }
 
     /// The source is compiled in and tested, so a fault in it is a bug and panics.
-    fn load(source: &'static str) -> Self {
+    fn load(source: &'static str, numbering: Option<&'static Self>) -> Self {
         let mut version = 0;
         let mut types: HashMap<&str, Vec<&str>> = HashMap::new();
         let mut declared: HashMap<&str, Vec<&str>> = HashMap::new();
@@ -73,8 +81,9 @@ impl Grammar {
 
         // A name that is only ever mentioned is a form without arguments.
         let mentioned = types.values().chain(declared.values()).flatten().flat_map(|slot| choices(slot));
-        let names: BTreeSet<&str> =
-            mentioned.chain(declared.keys().copied()).filter(|name| name.starts_with(char::is_lowercase)).collect();
+        let newer = numbering.into_iter().flat_map(|grammar| &grammar.forms).map(|form| form.name.as_str());
+        let names = mentioned.chain(declared.keys().copied()).chain(newer);
+        let names: BTreeSet<&str> = names.filter(|name| name.starts_with(char::is_lowercase)).collect();
         let index: HashMap<String, usize> = names.iter().enumerate().map(|(id, &name)| (name.into(), id)).collect();
 
         let slot = |text: &str| {

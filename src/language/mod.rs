@@ -11,10 +11,10 @@ mod read;
 mod situation;
 
 pub use check::check;
-pub use constraint::{Cursor, Symbol, Token, assemble, linearise};
+pub use constraint::{Cursor, Symbol, Token, assemble, linearise, linearise_in};
 pub use expr::Expr;
 pub use gloss::{gloss, gloss_field};
-pub use grammar::grammar;
+pub use grammar::{Grammar, grammar, grammar_of};
 pub use read::read;
 pub use situation::{Act, Situation};
 

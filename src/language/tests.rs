@@ -29,7 +29,7 @@ proptest! {
         texts in prop::collection::vec("(?s).{0,12}|[\"\\\\n\n ()]{1,6}", 1..4),
     ) {
         let Some(tokens) = walk(&choices, &texts) else { return Ok(()) };
-        let tree = assemble(&tokens).unwrap();
+        let tree = assemble(grammar(), &tokens).unwrap();
         prop_assert_eq!(&program(&tree.to_string()).unwrap(), &tree);
         prop_assert_eq!(linearise(&tree).unwrap(), tokens);
     }

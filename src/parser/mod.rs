@@ -52,7 +52,7 @@ impl Parser {
         let Model { description, words, weights } = model;
         let other = "it was trained without attendant's grammar, so `attendant eval` can score it but it can't chat";
         ensure!(!description.shape.design.wordwise, other);
-        let (tokeniser, symbols) = (Tokeniser::new(&words)?, Symbols::new(description.symbols.clone()));
+        let (tokeniser, symbols) = (Tokeniser::new(&words)?, description.symbols());
         let shape = &description.shape;
         ensure!(
             (tokeniser.size(), symbols.inputs(), symbols.outputs()) == (shape.words, shape.inputs, shape.outputs),

@@ -74,6 +74,10 @@ impl Description {
         }
     }
 
+    pub fn symbols(&self) -> super::Symbols {
+        super::Symbols::new(self.symbols.clone()).in_language(self.language)
+    }
+
     fn read(text: &[u8]) -> Result<Self> {
         let damaged = || format!("{DESCRIPTION} is damaged");
         let value: serde_json::Value = serde_json::from_slice(text).with_context(damaged)?;

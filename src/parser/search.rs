@@ -26,7 +26,7 @@ struct Row {
     p_gen: f32,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 struct Hypothesis {
     progress: Progress,
     /// Each with the row that it was chosen from.
@@ -50,7 +50,8 @@ pub fn search(
     how: Search,
     pass: &mut Pass,
 ) -> Result<Vec<Vec<Reading>>> {
-    let beam = |source| Beam { source, live: vec![Hypothesis::default()], finished: Vec::new() };
+    let start = Hypothesis { progress: symbols.start(), choices: Vec::new(), log_probability: 0.0 };
+    let beam = |source| Beam { source, live: vec![start.clone()], finished: Vec::new() };
     let (mut beams, mut cache, mut rows) = (Vec::from_iter(sources.iter().map(beam)), Cache::default(), Vec::new());
     for _ in 0..MAX_STEPS {
         let mut first = rows.len();
@@ -155,7 +156,7 @@ fn label(choice: Choice, source: &Source) -> String {
 }
 
 fn read(done: &Hypothesis, rows: &[Row], source: &Source, symbols: &Symbols, how: Search) -> Option<Reading> {
-    let (mut tokens, mut steps, mut first, mut progress) = (Vec::new(), Vec::new(), 0, Progress::default());
+    let (mut tokens, mut steps, mut first, mut progress) = (Vec::new(), Vec::new(), 0, symbols.start());
     for &(choice, at) in &done.choices {
         let (row, mut likeliest) = (&rows[at], Vec::new());
         if how == Search::Wide {
@@ -192,7 +193,7 @@ fn read(done: &Hypothesis, rows: &[Row], source: &Source, symbols: &Symbols, how
         });
     }
     Some(Reading {
-        program: assemble(&tokens)?,
+        program: assemble(symbols.grammar, &tokens)?,
         confidence: done.log_probability.exp(),
         steps,
         unused: Unused::default(),

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::language::{Cursor, Symbol, grammar};
+use crate::language::{Cursor, Grammar, Symbol, grammar, grammar_of};
 use crate::neural::StepInput;
 
 const CLOSE: &str = ")";
@@ -29,6 +29,8 @@ pub enum Choice {
 }
 
 pub struct Symbols {
+    /// The version of the language that the model writes.
+    pub grammar: &'static Grammar,
     names: Vec<String>,
     /// By the grammar's numbering. A form that is newer than the model has no output.
     forms: Vec<Option<usize>>,
@@ -48,11 +50,21 @@ impl Symbols {
     pub fn new(names: Vec<String>) -> Self {
         let index: HashMap<&str, usize> = names.iter().enumerate().map(|(at, name)| (name.as_str(), at)).collect();
         Self {
+            grammar: grammar(),
             forms: grammar().forms.iter().map(|form| index.get(form.name.as_str()).copied()).collect(),
             close: index.get(CLOSE).copied(),
             numbers: names.iter().enumerate().filter_map(|(at, name)| Some((name.parse().ok()?, at))).collect(),
             names,
         }
+    }
+
+    pub fn in_language(self, version: u32) -> Self {
+        Self { grammar: grammar_of(version), ..self }
+    }
+
+    /// Before the first step.
+    pub fn start(&self) -> Progress {
+        Progress { cursor: Cursor::new(self.grammar), last: None, path: Vec::new() }
     }
 
     pub fn names(&self) -> &[String] {
@@ -102,7 +114,7 @@ impl Symbols {
 }
 
 /// How far a program has got.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone)]
 pub struct Progress {
     pub cursor: Cursor,
     pub last: Option<Choice>,

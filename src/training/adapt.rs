@@ -17,7 +17,7 @@ use super::lesson::{self, Teacher};
 use super::{Recipe, Supervision, evaluate, generate};
 use crate::language::{Expr, Situation};
 use crate::neural::Pass;
-use crate::parser::{FLAGGED_FEATURES, MAX_HISTORY, Model, Parser, Symbols, Tokeniser, Utterance};
+use crate::parser::{FLAGGED_FEATURES, MAX_HISTORY, Model, Parser, Tokeniser, Utterance};
 
 /// The peak rates, for the pretrained weights and for the rest.
 const RATES: [f32; 2] = [2e-5, 6e-5];
@@ -82,7 +82,7 @@ pub fn adapt(
     steps: usize,
     pass: &Pass,
 ) -> Result<(Model, Report)> {
-    let (tokeniser, symbols) = (Tokeniser::new(&base.words)?, Symbols::new(base.description.symbols.clone()));
+    let (tokeniser, symbols) = (Tokeniser::new(&base.words)?, base.description.symbols());
     let teacher = Teacher { tokeniser: &tokeniser, symbols: &symbols, aligner: None };
     let (corrections, unteachable): (Vec<_>, Vec<_>) =
         corrections.into_iter().partition(|dialogue| teacher.lesson(dialogue, MAX_HISTORY).turns() > 0);

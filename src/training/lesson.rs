@@ -10,9 +10,9 @@ use super::dialogue::{Dialogue, Turn};
 use super::omission::omit;
 use super::world::Worlds;
 use super::{Recipe, Supervision};
-use crate::language::{Expr, Token, grammar, linearise};
+use crate::language::{Expr, Token, grammar, linearise_in};
 use crate::neural::{Account, Cache, Memory, Network, Pass, Prediction, Sequence, StepInput, Target};
-use crate::parser::{Choice, Known, MAX_HISTORY, Progress, Source, Symbols, Tokenised, Tokeniser, account, folded};
+use crate::parser::{Choice, Known, MAX_HISTORY, Source, Symbols, Tokenised, Tokeniser, account, folded};
 
 /// Any number of dialogues, with turns and steps numbered from 0.
 #[derive(Debug, Clone, Default)]
@@ -155,9 +155,9 @@ impl Teacher<'_> {
     }
 
     fn teach(&self, text: &str, program: &Expr, source: &Source) -> Option<Lesson> {
-        let (mut lesson, mut progress) = (Lesson::default(), Progress::default());
+        let (mut lesson, mut progress) = (Lesson::default(), self.symbols.start());
         let mut priors = self.priors(text, program, source).into_iter();
-        for token in linearise(program).ok()? {
+        for token in linearise_in(self.symbols.grammar, program).ok()? {
             let choices = match &token {
                 Token::Form(form) => vec![Choice::Form(*form)],
                 Token::Close => vec![Choice::Close],

@@ -14,7 +14,7 @@ use super::learner::Learner;
 use super::lesson::{self, Lesson, Teacher};
 use super::{Recipe, generate};
 use crate::neural::{Builder, Cache, Network, Pass, Sequence, Stack, StepInput, Weights};
-use crate::parser::{Model, Parser, Symbols, Tokeniser, Utterance};
+use crate::parser::{Model, Parser, Tokeniser, Utterance};
 
 const TIMED_STEPS: usize = 8;
 const GPU_TIMED_STEPS: usize = 64;
@@ -85,7 +85,7 @@ pub fn at_paper_size(model: &Model) -> Model {
 }
 
 fn batches(model: &Model, dialogues: &[Dialogue], recipe: &Recipe) -> Result<Vec<Vec<Lesson>>> {
-    let (tokeniser, symbols) = (Tokeniser::new(&model.words)?, Symbols::new(model.description.symbols.clone()));
+    let (tokeniser, symbols) = (Tokeniser::new(&model.words)?, model.description.symbols());
     let (aligner, shape) = (Aligner::train(dialogues.iter().flatten()), &model.description.shape);
     let teacher = Teacher { tokeniser: &tokeniser, symbols: &symbols, aligner: Some((&aligner, recipe.supervise)) };
     let recipe = Recipe { unused_head: shape.design.unused, ..recipe.clone() };

@@ -61,7 +61,7 @@ fn random_program(seed: u64) -> Expr {
     }
     let rich = ["create", "change", "show", "free", "delete", "refine", "compose", "do"];
     loop {
-        let (mut cursor, mut tokens) = (Cursor::default(), Vec::new());
+        let (mut cursor, mut tokens) = (Cursor::new(crate::language::grammar_of(1)), Vec::new());
         while !cursor.is_done() && tokens.len() < 60 {
             let allowed = cursor.allowed();
             let favoured = match tokens.len() {
@@ -78,7 +78,7 @@ fn random_program(seed: u64) -> Expr {
                 Symbol::Close => Token::Close,
             });
         }
-        if let Some(program) = assemble(&tokens) {
+        if let Some(program) = assemble(crate::language::grammar_of(1), &tokens) {
             return program;
         }
     }

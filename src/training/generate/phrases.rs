@@ -213,7 +213,10 @@ mod tests {
             for _ in 0..12 {
                 let drawn = phrases().complete(line, &|list, random| lexicon.word(list, random), &mut random);
                 let fault = drawn.and_then(|(sentence, program)| {
-                    assert_eq!(assemble(&linearise(&program).unwrap()).as_ref(), Some(&program));
+                    assert_eq!(
+                        assemble(crate::language::grammar(), &linearise(&program).unwrap()).as_ref(),
+                        Some(&program)
+                    );
                     let mut strings = program.nodes().into_iter().filter_map(Expr::text);
                     let missing = strings.find(|text| occurrences(&sentence, text).is_empty());
                     missing.map_or(Ok(()), |text| Err(format!("{text:?} is not in {sentence:?}")))
