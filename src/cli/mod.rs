@@ -4,6 +4,7 @@ mod align;
 mod annotate;
 mod bench;
 mod connect;
+mod data;
 mod eval;
 mod experiment;
 mod flags;
@@ -76,6 +77,10 @@ enum Command {
     Annotate(annotate::Annotate),
     /// Fine-tune the parser on your corrections
     Learn(learn::Learn),
+    /// Check written turns, and count what they cover
+    CheckData(data::CheckData),
+    /// Turn the public corpora's own files into those that `train --corpora` reads
+    Prepare(data::Prepare),
     /// Train a parser
     Train(train::Train),
     /// Score a parser on a corpus
@@ -123,6 +128,8 @@ fn dispatch(Arguments { plain, resume, command, flags }: Arguments) -> Result<Ex
                 | Command::Annotate(_)
                 | Command::Learn(_)
                 | Command::Export(_)
+                | Command::Prepare(_)
+                | Command::CheckData(data::CheckData { prune: true, .. })
                 | Command::Train(_)
                 | Command::Experiment(_)
         )
@@ -153,6 +160,8 @@ fn dispatch(Arguments { plain, resume, command, flags }: Arguments) -> Result<Ex
         Some(Command::Learn(learn)) => learn.run(&flags)?,
         Some(Command::Completions { shell }) => manual::completions(shell)?,
         Some(Command::Man) => manual::man()?,
+        Some(Command::CheckData(check)) => check.run()?,
+        Some(Command::Prepare(prepare)) => prepare.run()?,
         Some(Command::Train(train)) => train.run(&flags)?,
         Some(Command::Eval(eval)) => eval.run(&flags)?,
         Some(Command::Experiment(experiment)) => experiment.run(&flags)?,

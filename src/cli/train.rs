@@ -8,16 +8,19 @@ use toml::Value;
 
 use super::Flags;
 use crate::neural::Pass;
-use crate::training::{self, Arch, Corpus, Mix, Recipe, Supervision};
+use crate::training::{self, Arch, Mix, Recipe, Sources, Supervision};
 
 #[derive(Debug, clap::Args)]
 pub struct Train {
     /// A corpus to train on, in place of the recipe's; may be repeated
-    #[arg(long, value_name = "FILE", required_unless_present = "corpora")]
+    #[arg(long, value_name = "FILE")]
     data: Vec<PathBuf>,
-    /// The folder that holds the recipe's corpora
+    /// The folder that holds the recipe's corpora [default: train on the project's own data alone]
     #[arg(long, value_name = "DIR", conflicts_with = "data")]
     corpora: Option<PathBuf>,
+    /// The folder of written turns [default: the recipe's, or none with --data]
+    #[arg(long, value_name = "DIR")]
+    written: Option<PathBuf>,
     /// Where the model goes. An unfinished run there is carried on
     #[arg(long, value_name = "DIR", required_unless_present = "sample")]
     out: Option<PathBuf>,
@@ -57,6 +60,16 @@ impl Train {
         settings.extend(self.arch.map(Value::try_from).transpose()?.map(|arch| ("arch".to_owned(), arch)));
         settings.extend(flags.history.map(|turns| ("history".to_owned(), Value::Integer(turns as i64))));
         let mut recipe = Recipe::with(settings).context("the recipe can't be used")?;
+        let absent = self.corpora.is_some() && recipe.written_weight > 0.0 && !recipe.written.exists();
+        match self.written {
+            Some(folder) => recipe.written = folder,
+            None if absent => {
+                eprintln!("There is no {} here, so only the corpora are trained on", recipe.written.display());
+                recipe.written_weight = 0.0;
+            }
+            None if !self.data.is_empty() => recipe.written_weight = 0.0,
+            None => {}
+        }
         match &self.corpora {
             Some(root) => recipe.data.iter_mut().chain(&mut recipe.dev).for_each(|file| *file = root.join(&file)),
             None => (recipe.data, recipe.dev) = (self.data, None),
@@ -67,7 +80,8 @@ impl Train {
         recipe.seed = self.seed.unwrap_or(recipe.seed);
         recipe.supervise = self.supervise.unwrap_or(recipe.supervise);
         recipe.pointer &= !self.no_pointer;
-        ensure!(!recipe.data.is_empty(), "the recipe names no corpora; give --data");
+        let has_data = !recipe.data.is_empty() || (recipe.written_weight > 0.0 && training::has_grammar(&recipe)?);
+        ensure!(has_data, "there is nothing to train on; give --data or --corpora");
         match &self.out {
             Some(out) => training::train(&recipe, out, &Pass::new(&flags.device.open()?)),
             None => sample(&recipe),
@@ -78,7 +92,9 @@ impl Train {
 fn sample(recipe: &Recipe) -> Result<()> {
     ensure!(training::has_grammar(recipe)?, "only the assistant's recipe, in its own language, has examples to draw");
     let mut out = std::io::stdout().lock();
-    let dialogues = Mix::new(Corpus::read(&recipe.data)?, recipe).dialogues(0);
+    let sources = Sources::read(recipe)?;
+    eprintln!("{sources}");
+    let dialogues = Mix::new(sources, recipe).dialogues(0);
     for example in dialogues.iter().flat_map(|dialogue| training::examples(dialogue)) {
         if writeln!(out, "{}", serde_json::to_string(&example)?).is_err() {
             break;

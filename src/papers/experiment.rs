@@ -154,7 +154,7 @@ impl Run {
         let [dev, test] = [self.recipe.dev.as_ref(), Some(&self.test)].map(|file| Some(corpora.join(file?)));
         // So that a wrong name shows before the training, not after it.
         dev.iter().chain(&test).try_for_each(|file| rows::each(&[file], |_| Ok(())))?;
-        train(&Recipe { data, dev: None, ..self.recipe.clone() }, &folder, pass)?;
+        train(&Recipe { data, dev: None, written_weight: 0.0, ..self.recipe.clone() }, &folder, pass)?;
         let model = Model::load(Some(&folder))?;
         let figures = |file: PathBuf| -> Result<Figures> {
             let score = score(model.clone(), &file, self.recipe.history, &Pass::new(&Device::Cpu))?;

@@ -1,5 +1,6 @@
 //! Corpora in attendant's language, or translated into it. Each line is told apart by its keys.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -7,15 +8,19 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::dialogue::{Dialogue, Turn};
-use super::{hwu, rows, smcalflow};
+use super::{clinc, hwu, rows, smcalflow, written};
 use crate::language::{Situation, program};
 use crate::parser::{MAX_HISTORY, Utterance};
 
 #[derive(Default)]
 pub struct Corpus {
     pub dialogues: Vec<Dialogue>,
+    /// Which of them are SMCalFlow's.
+    pub translated: HashSet<usize>,
     /// Turns of a few plentiful kinds, such as requests to decline. An epoch takes a sample.
     pub filler: Vec<Turn>,
+    /// Sentences from mail, to be dictated.
+    pub bodies: Vec<String>,
     pub translation: smcalflow::Report,
 }
 
@@ -46,7 +51,13 @@ pub fn examples(dialogue: &[Turn]) -> impl Iterator<Item = Example> {
 impl Corpus {
     pub fn read(files: &[impl AsRef<Path>]) -> Result<Self> {
         let mut corpus = Self::default();
-        rows::each(files, |row| corpus.add(row))?;
+        for file in files.iter().map(AsRef::as_ref) {
+            if written::is_written(file) {
+                corpus.dialogues.extend(written::read(file)?);
+            } else {
+                rows::each(&[file], |row| corpus.add(row))?;
+            }
+        }
         ensure!(corpus.turns().next().is_some() || !corpus.filler.is_empty(), "the data holds no examples");
         Ok(corpus)
     }
@@ -56,8 +67,9 @@ impl Corpus {
         self.dialogues.iter().flatten().filter(|turn| turn.program.is_some())
     }
 
-    fn add(&mut self, row: Value) -> Result<()> {
+    pub fn add(&mut self, row: Value) -> Result<()> {
         if row.get("turns").is_some() {
+            self.translated.insert(self.dialogues.len());
             self.dialogues.push(smcalflow::translate(&row, &mut self.translation)?);
         } else if row.get("scenario").is_some() {
             match hwu::label(row)? {
@@ -65,13 +77,17 @@ impl Corpus {
                 hwu::Use::Filler(turn) => self.filler.push(turn),
                 hwu::Use::LeftOut => {}
             }
+        } else if row.get("intent").is_some() && row.get("program").is_none() {
+            self.filler.extend(clinc::label(row)?);
+        } else if let (Some(text), Some(_), None) = (row["text"].as_str(), row.get("id"), row.get("program")) {
+            self.bodies.push(text.trim().to_owned());
         } else if row.get("utterance").is_some() {
             let Example { utterance: text, program: meaning, situation, context } = serde_json::from_value(row)?;
             let program = Some(program(&meaning).context("the program is not in attendant's language")?);
             let context = context.into_iter().map(|utterance| Turn { utterance, program: None });
             self.dialogues.push(context.chain([Turn { utterance: Utterance { text, situation }, program }]).collect());
         } else {
-            bail!("it has no `utterance` and `program`, and is neither SMCalFlow nor HWU64");
+            bail!("it has no `utterance` and `program`, and is from no corpus that attendant knows");
         }
         Ok(())
     }

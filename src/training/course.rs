@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 
 use super::base::Base;
 use super::lesson::Lesson;
-use super::{Corpus, Mix, Recipe, calibration, evaluate};
+use super::{Corpus, Mix, Recipe, Sources, calibration, evaluate};
 use crate::neural::{Design, Pass, Shape, Stack, refit};
 use crate::parser::{Description, FEATURES, FLAGGED_FEATURES, MAX_HISTORY, Model, Parser, Symbols, Tokeniser};
 
@@ -32,12 +32,9 @@ pub struct OwnCourse<'a> {
 impl<'a> OwnCourse<'a> {
     /// With the model to start from.
     pub fn plan(recipe: &'a Recipe) -> Result<(Box<dyn Course + 'a>, Model)> {
-        let corpus = Corpus::read(&recipe.data)?;
+        let sources = Sources::read(recipe)?;
         let dev = recipe.dev.as_ref().map(|file| Corpus::read(&[file])).transpose()?;
-        eprintln!("{} real turns", corpus.turns().count());
-        if !corpus.translation.is_empty() {
-            eprintln!("SMCalFlow: {}", corpus.translation);
-        }
+        eprintln!("{sources}");
         let symbols = Symbols::default();
         let model = match &recipe.from {
             Some(directory) => trained(directory, recipe, &symbols)?,
@@ -48,7 +45,7 @@ impl<'a> OwnCourse<'a> {
             }
         };
         let tokeniser = Tokeniser::new(&model.words)?;
-        let course = Self { mix: Mix::new(corpus, recipe), dev, tokeniser, symbols, history: recipe.history };
+        let course = Self { mix: Mix::new(sources, recipe), dev, tokeniser, symbols, history: recipe.history };
         Ok((Box::new(course), model))
     }
 }

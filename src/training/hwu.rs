@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use serde::Deserialize;
 
 use super::dialogue::Turn;
+use super::generate::is_writing;
 use super::offsets;
 use crate::language::{Act, Expr, Situation, check, read};
 use crate::parser::Utterance;
@@ -20,7 +21,9 @@ static LABELS: LazyLock<HashMap<&str, (&str, &str)>> = LazyLock::new(|| {
 });
 
 /// A row of another scenario that has one of these may be ours after all, so it is left out.
-const DOUBTFUL: [&str; 8] = ["calend", "contact", "remind", "meeting", "mail", "event", "appointment", "schedule"];
+const DOUBTFUL: &str = "calend contact remind meeting mail event appointment schedul inbox invit attach agenda draft";
+/// A row that starts with one of these may be a remark, which is `noted` and not declined.
+const REMARKS: [&str; 8] = ["i", "i'm", "im", "my", "it", "it's", "today", "this"];
 
 #[derive(Deserialize)]
 struct Row {
@@ -39,31 +42,45 @@ pub enum Use {
 
 pub fn label(row: serde_json::Value) -> Result<Use> {
     let row: Row = serde_json::from_value(row)?;
-    let turn = |act: Act, program: Expr| {
-        let draft = matches!(act, Act::ProposedSend | Act::AskedBody | Act::AskedRecipient);
-        let utterance = Utterance { text: row.text.clone(), situation: Situation { act, draft } };
-        Turn { utterance, program: Some(program) }
-    };
     if let Some(&(act, program)) = LABELS.get(row.id.as_str()) {
         let act = if act == "-" { Act::Start } else { serde_json::from_value(act.into())? };
         let program = offsets::fill(&read(program)?, &row.text).context("its label does not fit its sentence")?;
-        return Ok(Use::Labelled(turn(act, check(&program)?)));
+        return Ok(Use::Labelled(turn(row.text, act, check(&program)?)));
     }
-    let any = |acts: [Act; 3]| acts[row.text.len() % acts.len()];
-    let waiting = any([Act::ProposedCreate, Act::ProposedSend, Act::ProposedChange]);
-    let finished = any([Act::ShowedEvents, Act::ChangedCalendar, Act::Sent]);
-    let (act, form) = match (row.scenario.as_str(), row.intent.as_str()) {
-        ("general", "affirm") => (waiting, "confirm"),
-        ("general", "negate" | "commandstop") => (waiting, "discard"),
-        ("general", "praise") => (finished, "thanks"),
-        ("general", "repeat") => (finished, "again"),
-        ("general", "greet" | "confirm" | "explain" | "dontcare") | ("email" | "calendar", _) => {
+    let first = row.text.split(' ').next().unwrap_or_default().to_lowercase();
+    let form = match (row.scenario.as_str(), row.intent.as_str()) {
+        ("general", "affirm") => "confirm",
+        ("general", "negate" | "commandstop") => "discard",
+        ("general", "praise") => "thanks",
+        ("general", "repeat") => "again",
+        ("general", "greet" | "confirm" | "explain" | "dontcare") | ("email" | "calendar" | "datetime", _) => {
             return Ok(Use::LeftOut);
         }
-        _ if DOUBTFUL.iter().any(|word| row.text.to_lowercase().contains(word)) => return Ok(Use::LeftOut),
-        _ => (Act::Start, "unsupported"),
+        ("general", "quirky") if REMARKS.contains(&first.as_str()) => return Ok(Use::LeftOut),
+        _ if is_doubtful(&row.text) => return Ok(Use::LeftOut),
+        _ => "unsupported",
     };
-    Ok(Use::Filler(turn(act, Expr::atom(form))))
+    Ok(Use::Filler(filler(row.text, form)))
+}
+
+pub fn is_doubtful(text: &str) -> bool {
+    let text = text.to_lowercase();
+    DOUBTFUL.split(' ').any(|word| text.contains(word))
+}
+
+/// A turn whose program is this one word, in a situation where it would be said.
+pub fn filler(text: String, form: &str) -> Turn {
+    let acts = match form {
+        "confirm" | "discard" => [Act::ProposedCreate, Act::ProposedSend, Act::ProposedChange],
+        "thanks" | "again" => [Act::ShowedEvents, Act::ChangedCalendar, Act::Sent],
+        _ => [Act::Start; 3],
+    };
+    let act = acts[text.len() % acts.len()];
+    turn(text, act, Expr::atom(form))
+}
+
+fn turn(text: String, act: Act, program: Expr) -> Turn {
+    Turn { utterance: Utterance { text, situation: Situation { act, draft: is_writing(act) } }, program: Some(program) }
 }
 
 #[cfg(test)]

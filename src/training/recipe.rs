@@ -57,6 +57,14 @@ pub struct Recipe {
     pub from: Option<PathBuf>,
     pub data: Vec<PathBuf>,
     pub dev: Option<PathBuf>,
+    pub written: PathBuf,
+    pub written_weight: f32,
+    pub written_share: f32,
+    pub held_out_users: Vec<String>,
+    pub smcalflow_weight: f32,
+    pub joined_turns: usize,
+    pub untouched: f32,
+    pub chain: f32,
     pub generated_turns: usize,
     pub filler_turns: usize,
     pub swap_strings: f32,
@@ -103,6 +111,8 @@ impl Recipe {
         ensure!(!counts.contains(&0), "`epochs`, `threads` and `batch_tokens` must be above 0");
         let shares = [recipe.held_out, recipe.warm_up, recipe.dropout];
         ensure!(shares.iter().all(|x| (0.0..1.0).contains(x)), "`held_out`, `warm_up` and `dropout` must be under 1");
+        let weights = [recipe.written_weight, recipe.smcalflow_weight];
+        ensure!(weights.iter().all(|x| (0.0..=100.0).contains(x)), "the weights of the data must be from 0 to 100");
         ensure!(recipe.history <= MAX_HISTORY, "`history` must be from 0 to {MAX_HISTORY}");
         let sized = |stack: Stack| stack.layers > 0 && stack.width > 0;
         match recipe.arch {

@@ -19,7 +19,7 @@ pub fn each(files: &[impl AsRef<Path>], mut take: impl FnMut(Value) -> Result<()
             _ => (name, [0, 1, usize::MAX]),
         };
         let text = text(file).with_context(|| format!("can't read {}", file.display()))?;
-        let lines = text.trim_start_matches('\u{feff}').lines().enumerate().filter(|(_, line)| !line.trim().is_empty());
+        let lines = text.lines().enumerate().filter(|(_, line)| !line.trim().is_empty());
         for (at, line) in lines.skip(first).step_by(step).take(count) {
             let row = serde_json::from_str(line).context("it is not JSON");
             row.and_then(&mut take).with_context(|| format!("{}, line {}", file.display(), at + 1))?;
@@ -36,12 +36,19 @@ fn choice(part: &str) -> Result<[usize; 3]> {
     Ok([which - 1, parts, usize::MAX])
 }
 
-fn text(file: &Path) -> Result<String> {
+/// The CRC-32 of these texts, one after another.
+pub fn checksum<'a>(texts: impl IntoIterator<Item = &'a str>) -> u32 {
+    let mut sum = flate2::Crc::new();
+    texts.into_iter().for_each(|text| sum.update(text.as_bytes()));
+    sum.sum()
+}
+
+pub fn text(file: &Path) -> Result<String> {
     let mut bytes = fs::read(file)?;
     if bytes.starts_with(&[0x1f, 0x8b]) {
         flate2::read::MultiGzDecoder::new(std::mem::take(&mut bytes).as_slice()).read_to_end(&mut bytes)?;
     }
-    String::from_utf8(bytes).map_err(|error| {
+    String::from_utf8(bytes).map(|text| text.trim_start_matches('\u{feff}').to_owned()).map_err(|error| {
         let line = error.as_bytes()[..error.utf8_error().valid_up_to()].split(|&byte| byte == b'\n').count();
         anyhow::anyhow!("line {line} is not UTF-8")
     })

@@ -12,6 +12,7 @@ use crate::training::generate::phrases;
 pub fn swap_in_group(turn: &mut Turn, lexicon: &Lexicon, random: &mut Rng) {
     let mut swap = || {
         let (mut text, program) = (turn.utterance.text.clone(), turn.program.as_ref()?);
+        matches!(program.head(), "create" | "change" | "compose" | "forward" | "free" | "show").then_some(())?;
         let fields = program.nodes().into_iter().filter(|node| matches!(node.head(), "with" | "to"));
         let (field, name) = fields.filter_map(|field| Some((field, field.args().first()?.text()?))).next_back()?;
         let [place] = occurrences(&text, name).try_into().ok()?;

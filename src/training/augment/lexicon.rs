@@ -11,31 +11,43 @@ use crate::training::generate::phrases;
 /// How often a string is one that no list has, so that copying can't rest on knowing the words.
 const INVENTED: f32 = 0.07;
 
+/// How often a body is made of sentences from real mail, where there are any.
+const FROM_MAIL: f32 = 0.35;
+
 pub struct Lexicon {
-    real: BTreeMap<&'static str, Vec<String>>,
+    real: BTreeMap<String, Vec<String>>,
+    bodies: Vec<String>,
 }
 
 impl Lexicon {
     pub fn new(corpus: &[Dialogue]) -> Self {
-        let mut real: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
+        let mut real: BTreeMap<String, BTreeSet<&str>> = BTreeMap::new();
         for turn in corpus.iter().flatten() {
             let (sentence, Some(program)) = (&turn.utterance.text, &turn.program) else { continue };
-            real.entry("Sentence").or_default().insert(sentence);
+            real.entry("Sentence".into()).or_default().insert(sentence);
             for (form, text) in super::strings(program) {
-                if let Some(list) = list_for(form, text, sentence) {
+                // In lower case it may as well be "payroll" as a name.
+                let fits = |list: &String| list != "Name" || text.starts_with(char::is_uppercase);
+                if let Some(list) = list_for(form, text, sentence).filter(fits) {
                     real.entry(list).or_default().insert(text);
                 }
             }
         }
-        Self { real: real.into_iter().map(|(list, all)| (list, all.into_iter().map(String::from).collect())).collect() }
+        let real = real.into_iter().map(|(list, all)| (list, all.into_iter().map(String::from).collect())).collect();
+        Self { real, bodies: Vec::new() }
+    }
+
+    /// With sentences from real mail to dictate.
+    pub fn with_bodies(self, bodies: Vec<String>) -> Self {
+        Self { bodies, ..self }
     }
 
     pub fn word(&self, list: &str, random: &mut Rng) -> Option<String> {
         let (luck, listed) = (random.f32(), phrases().list(list));
-        let real_share = if matches!(list, "Title" | "Name" | "Place" | "Task") { 0.5 } else { 0.2 };
+        let real_share = if matches!(list, "Relation" | "Address" | "Body") { 0.2 } else { 0.5 };
         Some(match (list, self.real.get(list)) {
             ("FullName", _) => format!("{} {}", self.word("Name", random)?, self.word("Surname", random)?),
-            ("Name" | "Surname" | "Place", _) if luck < INVENTED => {
+            ("Name" | "Surname" | "Place" | "Company" | "Folder" | "Calendar", _) if luck < INVENTED => {
                 let word = invent(random);
                 word[..1].to_uppercase() + &word[1..]
             }
@@ -53,8 +65,18 @@ impl Lexicon {
                     format!("{name}{tail}{number}@{}", random.choice(listed)?.rsplit('@').next()?.to_lowercase());
                 if luck < 0.08 { typed.replace('@', " at ").replace('.', " dot ") } else { typed }
             }
+            ("FileName", _) if luck < 0.5 => {
+                let stem = random.choice(phrases().list("Topic"))?.replace(' ', random.choice(["_", "-", ""])?);
+                let folder = random.choice(["", "", "", "", "./", "~/Documents/", "scans/"])?;
+                let number = if random.u8(..3) == 0 { format!("-{}", random.u32(..2030)) } else { String::new() };
+                format!("{folder}{stem}{number}.{}", random.choice(listed)?.rsplit('.').next()?)
+            }
+            ("Body", _) if !self.bodies.is_empty() && random.f32() < FROM_MAIL => {
+                let sentences = (0..random.choice([1, 1, 1, 1, 2, 3])?).filter_map(|_| random.choice(&self.bodies));
+                sentences.map(String::as_str).collect::<Vec<_>>().join(" ")
+            }
             ("Body", _) if luck > 0.9 => {
-                let sentences = if random.u8(..12) == 0 { random.usize(6..24) } else { random.usize(2..5) };
+                let sentences = if random.u8(..16) == 0 { random.usize(6..24) } else { random.usize(2..5) };
                 let sentence = |_| {
                     let sentence = listed[random.usize(..listed.len())];
                     if sentence.ends_with(char::is_alphanumeric) { format!("{sentence}.") } else { sentence.to_owned() }

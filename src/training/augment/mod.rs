@@ -1,4 +1,4 @@
-//! New examples from old ones: other strings, other dates and times, and the slips of real typing.
+//! New examples from old ones: other strings, other dates and times, two requests put together, and the slips of real typing.
 //!
 //! The word lists here only shape training data. None of them is consulted when parsing.
 
@@ -7,6 +7,7 @@ mod groups;
 mod lexicon;
 mod noise;
 mod recombine;
+mod splice;
 mod strings;
 
 use std::ops::Range;
@@ -16,6 +17,7 @@ pub use groups::swap_in_group;
 pub use lexicon::Lexicon;
 pub use noise::add_noise;
 pub use recombine::Donors;
+pub use splice::{chain, join, stands_alone};
 pub use strings::swap_strings;
 
 use crate::language::Expr;
@@ -23,6 +25,9 @@ use crate::parser::words;
 
 /// The bytes of each place where `part` stands in `text` as whole words.
 pub fn occurrences(text: &str, part: &str) -> Vec<Range<usize>> {
+    if !text.contains(part) {
+        return Vec::new();
+    }
     let words = words(text);
     let whole = |at: &Range<usize>| words.iter().any(|w| w.start == at.start) && words.iter().any(|w| w.end == at.end);
     text.match_indices(part).map(|(start, _)| start..start + part.len()).filter(whole).collect()

@@ -10,6 +10,10 @@ use crate::parser::words;
 use crate::training::dialogue::Turn;
 use crate::training::generate::phrases;
 
+/// The forms whose strings would take in any word that was added beside them.
+const FREE_TEXT: [&str; 10] =
+    ["body", "add-line", "add-first", "add-after", "add-before", "replace", "remove", "notes", "gist", "cannot"];
+
 /// Changes the sentence and keeps its meaning. `polish` scales the chance of words being added around it.
 pub fn add_noise(turn: &mut Turn, polish: f32, random: &mut Rng) {
     let (text, Some(program)) = (&mut turn.utterance.text, &mut turn.program) else { return };
@@ -17,11 +21,11 @@ pub fn add_noise(turn: &mut Turn, polish: f32, random: &mut Rng) {
         strings(program).into_iter().flat_map(|(_, string)| occurrences(text, string)).collect()
     };
     let dictated = |end: &dyn Fn(&str) -> bool| {
-        strings(program).into_iter().any(|(form, string)| matches!(form, "body" | "add-line") && end(string))
+        strings(program).into_iter().any(|(form, string)| FREE_TEXT.contains(&form) && end(string))
     };
     let opens = dictated(&|string| text.starts_with(string));
     let closes = dictated(&|string| text.trim_end_matches(['"', '\'', '”', '’']).ends_with(string));
-    let is_request = text.contains(' ') && turn.utterance.situation.act != Act::AskedBody;
+    let is_request = text.contains(' ') && program.head() != "noted" && turn.utterance.situation.act != Act::AskedBody;
 
     if random.f32() < 0.1 {
         slip(text, &copied(text, program), random);
@@ -41,14 +45,16 @@ pub fn add_noise(turn: &mut Turn, polish: f32, random: &mut Rng) {
         let closer = random.choice(phrases().list("Closer")).unwrap_or(&"");
         *text = format!("{text}{} {closer}", if random.bool() { "," } else { "" });
     } else if !marked && !closes && random.f32() < 0.2 * polish {
-        let asks = matches!(program.head(), "show" | "free" | "refine" | "which-day");
+        let asks = matches!(program.head(), "show" | "free" | "refine" | "which-day" | "whether");
         text.push(if asks && random.u8(..4) > 0 { '?' } else { ['.', '.', '.', '.', '?', '!'][random.usize(..6)] });
     }
     if !opens && is_request && random.f32() < 0.1 * polish {
         *text = format!("{} {text}", random.choice(phrases().list("Opener")).unwrap_or(&""));
     }
 
-    if closes && text.ends_with(char::is_alphanumeric) && random.f32() < 0.15 * polish {
+    let ends_message =
+        strings(program).iter().any(|(form, s)| matches!(*form, "body" | "add-line") && text.ends_with(s));
+    if ends_message && text.ends_with(char::is_alphanumeric) && random.f32() < 0.15 * polish {
         // A dictated sentence keeps its full stop, where a name or a title would not.
         let last = |node: &Expr| {
             matches!(node.head(), "body" | "add-line") && node.args()[0].text().is_some_and(|s| text.ends_with(s))

@@ -13,6 +13,8 @@ use crate::training::dialogue::Turn;
 /// A phrase only stands in for one that opens with the same one of these, or like it with none.
 const LEADS: [&str; 9] = ["on", "at", "for", "to", "in", "from", "with", "the", "by"];
 
+const BOUND: [&str; 8] = ["bygone", "yesterday", "last", "ago", "past", "if", "each", "mail"];
+
 /// Phrases with the sub-program that they were aligned to, over and over. That filters out the aligner's mistakes.
 pub struct Donors {
     meanings: HashMap<String, Expr>,
@@ -66,6 +68,10 @@ fn kind(part: &Expr, phrase: &str) -> (String, &'static str) {
 /// The dates, times, lengths and groups of people whose words no other sub-program shares.
 fn parts<'a>(turn: &'a Turn, aligner: &Aligner) -> Vec<(&'a Expr, Range<usize>)> {
     let Some(program) = &turn.program else { return Vec::new() };
+    // The tense of the verb would have to change with the day, and a plan's steps may share one.
+    if program.nodes().iter().any(|node| BOUND.contains(&node.head())) {
+        return Vec::new();
+    }
     let all = aligner.spans(&turn.utterance.text, program);
     // A range's two ends, or a day and the "night" of "tonight", depend on each other.
     let entangled = all.iter().any(|(part, span)| span.is_none() || part.head() == "until");
@@ -73,7 +79,10 @@ fn parts<'a>(turn: &'a Turn, aligner: &Aligner) -> Vec<(&'a Expr, Range<usize>)>
     let apart = |at: &Range<usize>| spans.iter().filter(|(_, b)| at.start < b.end && b.start < at.end).count() == 1;
     let portable = |part: &Expr| {
         matches!(part.head(), "on" | "at" | "lasting" | "with")
-            && part.nodes().iter().all(|node| node.text().is_none() && !matches!(node.head(), "that" | "them" | "nth"))
+            && part
+                .nodes()
+                .iter()
+                .all(|node| node.text().is_none() && !matches!(node.head(), "that" | "those" | "them" | "nth"))
     };
     spans.iter().filter(|(part, span)| !entangled && portable(part) && apart(span)).cloned().collect()
 }

@@ -1,28 +1,28 @@
-//! Dialogues generated from `grammars/phrases/`. Each turn runs through the executor, so the next is drawn for the
-//! situation that really follows.
+//! Dialogues generated from `grammars/phrases/`. Each turn is drawn for the situation that is likely after the last.
 
+mod acts;
 mod phrases;
-mod scene;
 
+pub use acts::{after, is_asking, is_writing};
 use fastrand::Rng;
 pub use phrases::{Words, phrases};
-use scene::Scene;
 
 use super::augment::{Lexicon, swap_strings};
 use super::dialogue::{Dialogue, Turn};
-use crate::execute::{State, execute};
 use crate::language::{Act, Situation};
 use crate::parser::Utterance;
-use crate::world::Settings;
 
 const MAX_TURNS: usize = 7;
-/// How often a new request is a real person's, which shows those in situations that their corpus lacks.
-const REAL_SHARE: f32 = 0.15;
+/// How often a new request is a whole sentence from the data, so that short turns are taught after those too.
+const REAL_SHARE: f32 = 0.3;
 
 /// Half of the dialogues open with a request that leads to one of these, by weight. Left to chance they are too rare,
 /// and the real corpora have none of most of them.
-const AIMS: [(Act, usize); 10] = [
-    (Act::AskedBody, 7),
+const AIMS: [(Act, usize); 13] = [
+    (Act::AskedBody, 5),
+    (Act::AskedWhich, 5),
+    (Act::AskedRecipient, 2),
+    (Act::AskedWhen, 2),
     (Act::ShowedMail, 7),
     (Act::ProposedSend, 4),
     (Act::Filed, 4),
@@ -33,7 +33,7 @@ const AIMS: [(Act, usize); 10] = [
     (Act::AskedName, 1),
     (Act::AskedAddress, 1),
 ];
-const TRIES: usize = 40;
+const TRIES: usize = 80;
 
 /// Dialogues with at least `turns` turns in all. `real` are requests that need no context.
 pub fn dialogues(turns: usize, real: &[Turn], lexicon: &Lexicon, random: &mut Rng) -> Vec<Dialogue> {
@@ -47,30 +47,22 @@ pub fn dialogues(turns: usize, real: &[Turn], lexicon: &Lexicon, random: &mut Rn
 }
 
 fn dialogue(real: &[Turn], lexicon: &Lexicon, random: &mut Rng) -> Dialogue {
-    let (scene, mut world) = Scene::new(lexicon, random);
-    let (mut state, mut turns) = (State::default(), Vec::new());
+    let speak = |situation: Situation, follows: bool, random: &mut Rng| {
+        let turn = say(situation, follows, real, lexicon, random)?;
+        Some((after(situation, turn.program.as_ref()?, random), turn))
+    };
     let aims: Vec<Act> = AIMS.into_iter().flat_map(|(act, weight)| std::iter::repeat_n(act, weight)).collect();
-    if let Some(&aim) = aims.get(random.usize(..2 * aims.len())) {
-        for _ in 0..TRIES {
-            let (mut tried, turn) = (State::default(), say(Situation::default(), false, real, &scene, random));
-            let Some(program) = turn.as_ref().and_then(|turn| turn.program.as_ref()) else { continue };
-            execute(program, &mut tried, &mut world, &scene.now, &Settings::default());
-            if tried.situation().act == aim {
-                (state, turns) = (tried, turn.into_iter().collect());
-                break;
-            }
-        }
-    }
+    let opening = aims.get(random.usize(..2 * aims.len())).and_then(|&aim| {
+        (0..TRIES).filter_map(|_| speak(Situation::default(), false, random)).find(|(next, _)| next.act == aim)
+    });
+    let (mut situation, mut turns) = opening.map(|(next, turn)| (next, vec![turn])).unwrap_or_default();
     while turns.len() < MAX_TURNS {
-        let situation = state.situation();
         let (follows, stops) = odds(situation.act);
         if random.f32() < stops && !turns.is_empty() {
             break;
         }
-        let Some(turn) = say(situation, random.f32() < follows, real, &scene, random) else { break };
-        if let Some(program) = &turn.program {
-            execute(program, &mut state, &mut world, &scene.now, &Settings::default());
-        }
+        let Some((next, turn)) = speak(situation, random.f32() < follows, random) else { break };
+        situation = next;
         turns.push(turn);
     }
     turns
@@ -93,9 +85,9 @@ fn odds(act: Act) -> (f32, f32) {
     }
 }
 
-fn say(situation: Situation, follows: bool, real: &[Turn], scene: &Scene, random: &mut Rng) -> Option<Turn> {
-    let writing = matches!(situation.act, Act::AskedRecipient | Act::AskedBody | Act::ProposedSend);
-    let occasion = if situation.draft && !writing && random.f32() < 0.4 {
+fn say(situation: Situation, follows: bool, real: &[Turn], lexicon: &Lexicon, random: &mut Rng) -> Option<Turn> {
+    let words = |list: &str, random: &mut Rng| lexicon.word(list, random);
+    let occasion = if situation.draft && !is_writing(situation.act) && random.f32() < 0.4 {
         Some("draft".to_owned())
     } else {
         follows.then(|| situation.act.name())
@@ -104,11 +96,10 @@ fn say(situation: Situation, follows: bool, real: &[Turn], scene: &Scene, random
         let turn = random.choice(real)?;
         (turn.utterance.text.clone(), turn.program.clone()?)
     } else {
-        phrases().draw(occasion.as_deref(), &|list, random| scene.word(list, random), random)?
+        phrases().draw(occasion.as_deref(), &words, random)?
     };
     let mut turn = [Turn { utterance: Utterance { text, situation }, program: Some(program) }];
-    // Most strings that a phrase spells out would match nothing in this world.
-    swap_strings(&mut turn, 0.6, &|list, random| scene.word(list, random), random);
+    swap_strings(&mut turn, 0.4, &words, random);
     turn.into_iter().next()
 }
 

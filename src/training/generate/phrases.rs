@@ -25,10 +25,7 @@ pub fn phrases() -> &'static Phrases {
             "follow-ups",
             "invitations",
             "org",
-            "voices",
-            "everyday",
-            "correspondence",
-            "planning"
+            "voices"
         ])
     });
     &PHRASES

@@ -74,6 +74,14 @@ impl Scene<'_> {
             ("&", parts) => parts.iter().map(inner).collect::<Translated<_>>()?,
             ("EventRescheduled" | "CreateCommitEvent.data_?", [rest]) => vec![inner(rest)?],
             ("Event.subject_?" | "Event.location_?" | "Event.duration_?", [any]) if any.head() == "Any" => Vec::new(),
+            ("Event.subject_?" | "Event.location_?", [negated])
+                if negated.head() == "negate" && purpose == Purpose::Search =>
+            {
+                match inner(&Expr::form(constraint.head(), negated.args().to_vec()))? {
+                    none if none.is_empty() => return unknown(negated),
+                    filters => vec![vec![Expr::form("not", filters)]],
+                }
+            }
             ("Event.subject_?", [subject]) => vec![self.title(subject)?],
             ("Event.location_?", [place]) => vec![vec![self.place(place)?]],
             ("Event.attendees_?" | "EventSpec.attendees_?", [list]) => vec![self.attendees(list)?],
@@ -82,7 +90,11 @@ impl Scene<'_> {
             ("Event.duration_?", [length]) => vec![vec![self.length(length, purpose)?]],
             ("Event.isAllDay_?", [yes]) if yes.head() == "true" => vec![all_day(true)],
             ("Event.isOneOnOne_?", _) => vec![vec![self.one_on_one()?]],
-            ("Event.showAs_?", _) => return leave("showing as busy or away"),
+            ("Event.showAs_?", [status]) => match (status.head(), purpose == Purpose::Search) {
+                ("ShowAsStatus.Busy", false) if self.says("busy") => vec![vec![Expr::atom("as-busy")]],
+                ("ShowAsStatus.Free", false) if self.says("free|available") => vec![vec![Expr::atom("as-free")]],
+                _ => return leave("showing as away or tentative, or a search by that"),
+            },
             // "What else is on?" is answered by the whole list.
             ("Event.id_?", [other]) if other.head() == "negate" && self.says("else|other*|another|more") => Vec::new(),
             ("EventOnDate" | "EventSometimeOnDate", [date, rest]) | ("EventDuringRange", [rest, date]) => {

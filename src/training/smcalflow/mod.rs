@@ -6,6 +6,7 @@
 mod days;
 mod detokenise;
 mod fields;
+mod guests;
 mod labels;
 mod lispress;
 mod nouns;
@@ -15,12 +16,13 @@ mod scene;
 mod sentence;
 mod situation;
 mod talk;
+mod tense;
 mod times;
 
 use anyhow::{Context as _, Result};
 use serde::Deserialize;
 
-use super::dialogue::{Dialogue, Turn};
+use super::dialogue::{Dialogue, REACH, Turn};
 use crate::language::{Act, Expr, Situation, check};
 use crate::parser::Utterance;
 use report::Fate;
@@ -28,9 +30,6 @@ pub use report::Report;
 use scene::{Left, Scene, Translated};
 use sentence::Sentence;
 use situation::Context;
-
-/// How many turns back a string may be copied from.
-const REACH: usize = 3;
 
 #[derive(Deserialize)]
 struct CorpusDialogue {

@@ -9,7 +9,6 @@ use super::situation::Topic;
 use crate::language::{Act, Expr};
 
 const REPEATING: &str = "every|weekly|daily|monthly|recurring|reoccurring|repeat*|each";
-const RESPONDING: &str = "accept*|declin*|tentativ*|respon*|rsvp*|confirm*|repl*|said|reject*|not|t|maybe|yes|no";
 
 impl Scene<'_> {
     pub fn request(&self, request: &Expr) -> Translated {
@@ -24,12 +23,11 @@ impl Scene<'_> {
             }
             ("ForwardEventWrapper", [event, recipients]) => change(self.events(event)?, self.recipients(recipients)?),
             ("DeletePreflightEventWrapper", [event]) => self.delete(self.events(event)?),
-            ("EventAttendance", [event, response]) if event.head() != "RespondComment.apply" => {
-                self.attendance(event, response)?
-            }
+            ("EventAttendance", [event, response]) => self.attendance(None, event, response)?,
+            ("EventAttendance", [comment, event, response]) => self.attendance(Some(comment), event, response)?,
             ("ReviseConstraint", [_, slot, constraint]) => self.revise(slot, constraint)?,
             ("NewClobber", [_, slot, value]) => self.replace(slot, value)?,
-            _ => self.question(request)?,
+            _ => self.with_tense(self.question(request)?),
         };
         self.nothing_dropped(&program)?;
         Ok(program)
@@ -51,22 +49,9 @@ impl Scene<'_> {
             [yes, revision] if yes.head() == "confirm" && revision.head() == "change" && revision.has("that") => {
                 Ok(revision.clone())
             }
+            _ if requests.iter().any(|step| step.head() == "unsupported") => leave("a step about something else"),
             _ => Ok(Expr::form("do", requests)),
         }
-    }
-
-    /// An answer to an invitation. Ours carry no comment, which annotators sometimes overlook.
-    fn attendance(&self, event: &Expr, response: &Expr) -> Translated {
-        let verb = match response.head() {
-            "ResponseStatusType.Accepted" => "accept",
-            "ResponseStatusType.Declined" => "decline",
-            "ResponseStatusType.TentativelyAccepted" => "tentative",
-            _ => return unknown(response),
-        };
-        if self.says("tell|saying|and say|know|notify") {
-            return leave("answers to invitations");
-        }
-        Ok(wrap(verb, self.events(event)?))
     }
 
     fn change(&self, events: Expr, changes: &Expr, target: Option<&Expr>) -> Translated {
@@ -161,27 +146,11 @@ impl Scene<'_> {
         let show = |events: &Expr, aspect: Option<&str>| {
             Ok(Expr::form("show", std::iter::once(self.events(events)?).chain(aspect.map(Expr::atom))))
         };
+        if let Some(program) = self.about_guests(question) {
+            return program;
+        }
         let nodes = question.nodes();
-        let guests = nodes.iter().find(|node| matches!(node.head(), "Event.attendees" | "AttendeeFromEvent"));
-        let answers = nodes.iter().any(|node| node.head().contains("esponse"));
         match (question.head(), question.args()) {
-            _ if answers
-                && (guests.is_none()
-                    || self.says(RESPONDING)
-                    || !mentions(question, "ResponseStatusType.Accepted")) =>
-            {
-                leave("answers to invitations")
-            }
-            (">" | "size" | "==" | "allows" | "AttendeesWithResponse" | "Event.attendees", [first, ..])
-                if answers
-                    || question.head() == "Event.attendees"
-                    || question.has("Event.attendees")
-                    || first.has("Event.attendees") =>
-            {
-                guests
-                    .and_then(|guests| guests.args().first())
-                    .map_or_else(|| unknown(question), |event| show(event, Some("who")))
-            }
             ("Event.start" | "Event.end", [event]) => {
                 show(event, self.aspect().or(self.says("time|day|date|start*|end*").then_some("when")))
             }
@@ -255,11 +224,17 @@ impl Scene<'_> {
             rest = rest.replacen(text, " ", 1);
         }
         let rest = Sentence::new(&rest);
-        let dated = WEEKDAYS.iter().any(|day| rest.says(day)) || rest.says("tomorrow|next week|next month");
+        let dated = WEEKDAYS.iter().any(|day| rest.says(day))
+            || rest.says("tomorrow|next week|next month")
+            || (program.head() == "show" && rest.says("today"));
         let timed = rest.says("pm|p m|noon|o clock");
         let relative = has(&["that"]) && program.head() != "create";
         match () {
             () if rest.says(REPEATING) && program.head() != "show" => leave("a repeating event"),
+            () if rest.says("except|unless|time zone|personal calendar|work calendar") && !has(&["not"]) => {
+                leave("the annotation drops a condition, a zone or a calendar")
+            }
+            () if rest.says("between") && has(&["at"]) && has(&["until"]) => leave("between, as a start and an end"),
             () if dated && !relative && !has(&["on", "until", "after", "before"]) => {
                 leave("the annotation drops a day")
             }

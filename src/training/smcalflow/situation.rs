@@ -23,6 +23,8 @@ pub enum Topic {
     Search,
     Free,
     People,
+    /// Who is coming to an event.
+    Guests,
     /// An answer to an invitation.
     Invitation,
     /// The weather, places and the like.
@@ -83,7 +85,8 @@ impl Context {
         let head = program.map_or("", Expr::head);
         let topic = match (head, topic(annotation)) {
             ("free", _) => Topic::Free,
-            ("unsupported", _) => Topic::Elsewhere,
+            ("show", _) if program.is_some_and(|show| show.has("attendees") || show.has("except")) => Topic::Guests,
+            ("unsupported" | "noted", _) => Topic::Elsewhere,
             ("confirm" | "discard" | "undo", _) | (_, None) => self.topic,
             (_, Some(topic)) => topic,
         };
@@ -104,7 +107,7 @@ impl Context {
             }
             (_, Topic::Search) => Act::ShowedEvents,
             (_, Topic::Free) => Act::ShowedFreeTime,
-            (_, Topic::People) => Act::ShowedPeople,
+            (_, Topic::People | Topic::Guests) => Act::ShowedPeople,
             _ if !writes || (reply.says(FAILED) && !reply.says(PROPOSAL)) => Act::Idle,
             ("confirm", _) if !reply.says(PROPOSAL) => Act::ChangedCalendar,
             (_, Topic::Create) => Act::ProposedCreate,

@@ -189,12 +189,38 @@ fn every_label_is_a_program_with_offsets_for_strings() {
 }
 
 #[test]
-fn answers_to_invitations_are_kept_unless_they_carry_a_comment() {
+fn answers_to_invitations_keep_their_notes() {
     let answer = |more: &str, status: &str| {
         format!("(Yield (EventAttendance {more} :event {THAT} :response (ResponseStatusType.{status})))")
     };
+    let noted = answer("(RespondComment.apply \"I am away\")", "Declined");
     check("accept it", &answer("", "Accepted"), "(accept that)");
-    check("turn that down", &answer("", "Declined"), "(decline that)");
     check("put me as a maybe", &answer("", "TentativelyAccepted"), "(tentative that)");
-    check("accept it with hooray", &answer("(RespondComment.apply \"hooray\")", "Accepted"), "-");
+    check("decline it and say I am away.", &noted, r#"(decline that (body "I am away."))"#);
+    check("say \"I am away\" and decline it", &noted, r#"(decline that (body "I am away"))"#);
+    check("decline it, I am away", &noted, "-");
+}
+
+#[test]
+fn questions_about_guests_name_an_answer_only_where_the_words_do() {
+    let with = |form: &str| format!("({form} (Event.attendees {THAT}) (ResponseStatusType.Accepted))");
+    let (yes, no) = (with("AttendeesWithResponse"), with("AttendeesWithNotResponse"));
+    check("who is coming", &yes, "(show (attendees that))");
+    check("who is it with", &yes, "(show that who)");
+    check("how many accepted", &format!("(size {yes})"), "(show (attendees that accepted) how-many)");
+    check("who has not replied", &no, "(show (attendees that unanswered))");
+    check("who has not accepted", &no, "(show (except (attendees that) (attendees that accepted)))");
+    let status = format!("(AttendeeResponseStatus (AttendeeFromEvent {THAT} {}))", named("Oriol"));
+    let accepted = format!("(== (ResponseStatus.response {status}) (ResponseStatusType.Accepted))");
+    check("has Oriol accepted", &accepted, r#"(whether (is "Oriol" (among (attendees that accepted))))"#);
+}
+
+#[test]
+fn negation_showing_as_busy_and_the_past_tense_are_kept() {
+    let besides = find(r#"(Event.subject_? (negate (?~= "choir")))"#);
+    check("anything besides choir", &besides, r#"(show (event (not (title "choir"))))"#);
+    check("mark me busy", &create("(Event.showAs_? (?= (ShowAsStatus.Busy)))"), "(create as-busy)");
+    let last = r#"(Event.start (FindLastEvent (Event.subject_? (?~= "choir"))))"#;
+    check("when was choir", last, r#"(show (event (title "choir") bygone) when)"#);
+    check("when was the last choir", last, r#"(show (event (title "choir") latest) when)"#);
 }

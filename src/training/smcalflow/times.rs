@@ -96,23 +96,20 @@ impl Scene<'_> {
         if hour > 0 && self.sentence.says_digits(together) {
             return Some(vec![together]);
         }
-        let said = self.sentence.says_number(hour) || (minute > 30 && self.sentence.says_number(hour + 1));
-        said.then(|| if minute == 0 { vec![hour] } else { vec![hour, minute] })
+        self.sentence.says_number(hour).then(|| if minute == 0 { vec![hour] } else { vec![hour, minute] })
     }
 
     /// "A quarter to four" and "half past three", which the corpus spells as sums.
     pub fn offset_clock(&self, time: &Expr, length: &Expr, forward: bool) -> Translated {
         let (time, length) = (self.time(time)?, self.duration(length)?);
-        let (name, hour, minutes) = match (time.head(), time.args(), length.head(), length.args()) {
-            ("noon", _, "minutes", [Expr::Number(minutes @ 1..60)]) => ("hour", 12, *minutes),
-            (name, [Expr::Number(hour @ 1..=12)], "minutes", [Expr::Number(minutes @ 1..60)]) => {
-                (name, *hour, *minutes)
+        match (time.args(), length.head(), length.args()) {
+            _ if !matches!(time.head(), "am" | "pm" | "hour" | "noon" | "midnight") => leave("a sum of times"),
+            _ if !forward => Ok(Expr::form("time-minus", [time, length])),
+            ([hour], "minutes", [minutes @ Expr::Number(1..60)]) => {
+                Ok(Expr::form(time.head(), [hour.clone(), minutes.clone()]))
             }
-            _ => return leave("a sum of times"),
-        };
-        let name = if hour == 12 && !forward { "hour" } else { name };
-        let (hour, minute) = if forward { (hour, minutes) } else { ((hour + 10) % 12 + 1, 60 - minutes) };
-        Ok(Expr::form(name, [hour, minute].map(Expr::Number)))
+            _ => Ok(Expr::form("time-plus", [time, length])),
+        }
     }
 
     pub fn duration(&self, length: &Expr) -> Translated {
