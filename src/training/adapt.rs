@@ -1,7 +1,7 @@
 //! Fine-tuning a trained model on a few corrections, with nothing but what the binary holds.
 //!
 //! Each correction is varied in its names, dates and context, so that the phrasing is learned and not the sentence.
-//! Generated dialogues are rehearsed beside the variants, so that the rest is not forgotten.
+//! Written and generated dialogues are rehearsed beside the variants, so that the rest is not forgotten.
 
 use std::fmt;
 
@@ -14,7 +14,7 @@ use super::augment::{Dates, Lexicon, add_noise, swap_strings};
 use super::dialogue::{Dialogue, Turn};
 use super::learner::Learner;
 use super::lesson::{self, Teacher};
-use super::{Recipe, Supervision, evaluate, generate};
+use super::{Recipe, Supervision, evaluate, generate, written};
 use crate::language::{Expr, Situation};
 use crate::neural::Pass;
 use crate::parser::{FLAGGED_FEATURES, MAX_HISTORY, Model, Parser, Tokeniser, Utterance};
@@ -89,7 +89,9 @@ pub fn adapt(
     ensure!(!corrections.is_empty(), "no correction can be learned: each program has words that were not said");
 
     let (lexicon, random) = (Lexicon::new(&[]), &mut Rng::with_seed(1));
-    let check = generated(CHECK_TURNS, &lexicon, &mut Rng::with_seed(CHECK_SEED));
+    let (mut written, seed) = (written::built_in()?, &mut Rng::with_seed(CHECK_SEED));
+    seed.shuffle(&mut written);
+    let check = familiar(CHECK_TURNS, &mut written, &lexicon, seed);
     let score = |model: &Model| -> Result<[f32; 2]> {
         let mut parser = Parser::new(model.clone(), pass.clone())?;
         let taught = evaluate(&mut parser, &corrections, MAX_HISTORY)?.exact_match;
@@ -100,7 +102,7 @@ pub fn adapt(
     let dates = Dates::new(random);
     let turns = steps * TURNS_A_STEP;
     let variants = ((VARIANTS.0 * turns as f32) as usize).min(VARIANTS.1 * corrections.len());
-    let mut dialogues = generated(turns - variants, &lexicon, random);
+    let mut dialogues = familiar(turns - variants, &mut written, &lexicon, random);
     let hosts = dialogues.len();
     for (at, correction) in corrections.iter().cycle().take(variants).enumerate() {
         let mut variant = correction.clone();
@@ -147,9 +149,16 @@ pub fn adapt(
     Ok((model, report))
 }
 
-fn generated(turns: usize, lexicon: &Lexicon, random: &mut Rng) -> Vec<Dialogue> {
-    let mut dialogues = generate::dialogues(turns, &[], lexicon, random);
+/// Half of the turns are taken out of `written`, while it lasts, and the rest are generated.
+fn familiar(turns: usize, written: &mut Vec<Dialogue>, lexicon: &Lexicon, random: &mut Rng) -> Vec<Dialogue> {
+    let (mut taken, mut count) = (Vec::new(), 0);
+    while let Some(dialogue) = written.pop_if(|_| 2 * count < turns) {
+        count += dialogue.len();
+        taken.push(dialogue);
+    }
+    let mut dialogues = generate::dialogues(turns.saturating_sub(count), &[], lexicon, random);
     dialogues.iter_mut().flatten().for_each(|turn| add_noise(turn, 1.0, random));
+    dialogues.extend(taken);
     dialogues
 }
 

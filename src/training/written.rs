@@ -89,6 +89,16 @@ pub fn read(path: &Path) -> Result<Vec<Dialogue>> {
     Ok(files(path)?.iter().map(read).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
 }
 
+/// The dialogues of a few users, which the binary holds for `learn` to rehearse.
+pub fn built_in() -> Result<Vec<Dialogue>> {
+    macro_rules! users {
+        ($($name:literal),*) => { [$(include_str!(concat!("../../data/written/", $name, ".txt"))),*] };
+    }
+    let users =
+        users!["a-gaz", "a-siobhan", "b-anjali", "b-diane", "b-marcus", "c-jutta", "c-venkatesh", "d-meenakshi"];
+    Ok(users.into_iter().map(dialogues).collect::<Result<Vec<_>>>()?.concat())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
