@@ -42,9 +42,12 @@ pub fn html(records: &[Record], only: Option<usize>, model: &Model) -> Result<St
     Ok(page + "</html>\n")
 }
 
-/// Never replaces a file.
+/// Never replaces a file. It quotes mail, so it is for the user alone.
 pub fn save(page: &str, path: &Path) -> Result<()> {
-    let written = File::create_new(path).and_then(|mut file| file.write_all(page.as_bytes()));
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    let written = options.write(true).create_new(true).open(path).and_then(|mut file| file.write_all(page.as_bytes()));
     written.with_context(|| format!("can't write {}", path.display()))
 }
 

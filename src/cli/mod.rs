@@ -49,7 +49,7 @@ struct Arguments {
 enum Command {
     /// Answer each line of a file or of standard input
     Run(run::Run),
-    /// Add .ics, .vcf, .eml and mbox files to the home
+    /// Add exported mail, calendars and contacts to the home
     Import(import::Import),
     /// Print the events, the inbox or the contacts
     List(list::List),

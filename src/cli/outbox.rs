@@ -22,8 +22,10 @@ impl Outbox {
         let review = Review::open(&home);
         let waiting = review.waiting()?;
         if self.send.is_empty() && self.withdraw.is_empty() {
+            let scheduled = review.scheduled(now.time_zone());
+            scheduled.iter().try_for_each(|line| super::print(&format!("later   {line}")))?;
             if waiting.is_empty() {
-                return super::print("Nothing is waiting in the outbox.");
+                return if scheduled.is_empty() { super::print("Nothing is waiting in the outbox.") } else { Ok(()) };
             }
             for message in &waiting {
                 super::print(&format!("{}  {}", message.id(), review.describe(message, now.time_zone())))?;
@@ -68,6 +70,7 @@ pub fn then_send<T>(flags: &Flags, chat: impl FnOnce() -> Result<T>) -> Result<T
         let line = review.describe(message, clock.now().time_zone());
         if message.is_ours() && !review.can_send() { troubles.push(line) } else { ui::warn(vec![line]) }
     }
+    ui::warn(review.scheduled(clock.now().time_zone()));
     if outcome.is_ok() {
         ensure!(troubles.is_empty(), "{}", troubles.join("\n"));
     }

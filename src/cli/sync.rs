@@ -27,16 +27,19 @@ pub struct Sync {
 
 impl Sync {
     pub fn run(self, flags: &Flags) -> Result<()> {
-        let (home, zone) = (flags.home()?, flags.clock()?.now().time_zone().clone());
+        let (home, clock) = (flags.home()?, flags.clock()?);
+        let zone = clock.now().time_zone().clone();
         let advice = "there is nothing to sync; `attendant connect ADDRESS` sets that up";
         ensure!(home.join("config.toml").exists(), advice);
-        let mut syncer = Syncer::open(&home)?.context(advice)?;
+        let syncer = Syncer::open(&home)?;
         // Mail goes first, so that its copy in the sent folder is synced too.
         let review = Review::open(&home);
-        let unsent = review.deliver(false);
+        ui::warn(review.release(&clock.now()));
+        let unsent = review.deliver(true);
         let is_all_sent = unsent.is_empty();
         ui::warn(unsent);
         ui::warn(review.waiting()?.iter().map(|message| review.describe(message, &zone)).collect());
+        let mut syncer = syncer.context(advice)?;
         syncer.start(Extras { discover: self.discover, force_delete: self.force_delete });
         loop {
             let outcome = finish(&mut syncer, &zone);
@@ -50,7 +53,7 @@ impl Sync {
             }
             while !syncer.is_running() {
                 std::thread::sleep(Duration::from_secs(1));
-                ui::warn(review.deliver(false));
+                ui::warn([review.release(&clock.now()), review.deliver(false)].concat());
                 syncer.tick();
             }
         }

@@ -81,21 +81,26 @@ impl Store {
                 }
             });
         }
-        let events: Vec<_> = self.calendar.shelf.items().map(|(path, _)| path).collect();
-        let cards: Vec<_> = self.contacts.items().map(|(path, _)| path).collect();
-        for (name, folders, items) in
-            [("calendar", &self.calendar.shelf.folders, events), ("contacts", &self.contacts.folders, cards)]
-        {
-            for (at, folder) in folders.iter().enumerate() {
-                let count = items.iter().filter(|path| path.starts_with(folder)).count();
-                let first = if at == 0 && folders.len() > 1 { ", where new ones go" } else { "" };
-                findings.push(tried(folder, format!("{name}: {count} in {}{first}", folder.display())));
-            }
-            if let Some(collection) = init::collections(&folders[0]).first() {
-                let advice = format!("name one first in [{name}], such as {}", collection.display());
-                findings
-                    .push((Verdict::Warning, format!("{name}: new ones would lie outside every collection; {advice}")));
-            }
+        for (at, (calendar, folder)) in self.calendar.calendars.iter().enumerate() {
+            let count = self.calendar.shelf.items().filter(|(path, _)| path.parent() == Some(folder)).count();
+            let first = if at == 0 && self.calendar.calendars.len() > 1 { ", where new ones go" } else { "" };
+            let line = format!("calendar: {count} in {}", folder.display());
+            findings.push(match calendar.read_only {
+                true => (Verdict::Ok, format!("{line}, read-only")),
+                false => tried(folder, line + first),
+            });
+        }
+        let folders = &self.contacts.folders;
+        for (at, folder) in folders.iter().enumerate() {
+            let is_own = |path: &Path| folders.iter().position(|folder| path.starts_with(folder)) == Some(at);
+            let count = self.contacts.items().filter(|(path, _)| is_own(path)).count();
+            let first = if at == 0 && folders.len() > 1 { ", where new ones go" } else { "" };
+            findings.push(tried(folder, format!("contacts: {count} in {}{first}", folder.display())));
+        }
+        if let Some(collection) = init::collections(&folders[0]).first() {
+            let advice = format!("name one first in [contacts], such as {}", collection.display());
+            findings
+                .push((Verdict::Warning, format!("contacts: new ones would lie outside every collection; {advice}")));
         }
         findings.push(match self.outbox.as_ref().map(|outbox| outbox.sending.check()) {
             None => (Verdict::Ok, "sending: off; messages are only filed in the sent folder".into()),

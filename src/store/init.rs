@@ -6,10 +6,10 @@ use anyhow::{Context, Result, ensure};
 use toml::{Table, Value};
 
 use super::locations::is_maildir;
+use super::mail::FOLDERS;
 use super::{config, disk, special};
+use crate::world::Folder;
 
-/// The keys of the `[mail]` table that name a folder, and the name of one that has to be made.
-const FOLDERS: [(&str, &str); 4] = [("sent", "Sent"), ("drafts", "Drafts"), ("archive", "Archive"), ("trash", "Trash")];
 /// What the collection that a server makes for a new user tends to be called.
 const MAIN_COLLECTIONS: [&str; 7] = ["default", "personal", "home", "calendar", "contacts", "addressbook", "card"];
 
@@ -81,14 +81,13 @@ pub fn special_folders(root: &Path) -> Table {
     }
     names.retain(|name| is_maildir(&root.join(name)));
     let is_dotted = is_maildir(root);
-    let setting = |(key, usual): (&str, &str)| {
-        let ranked =
-            names.iter().filter_map(|name| Some((special::purpose(name).filter(|found| found.0 == key)?, name)));
-        let name = ranked.min().map_or(usual, |(_, name)| name);
+    let setting = |folder: Folder| {
+        let rank = |name| special::purpose(name).filter(|(found, _)| *found == folder).map(|(_, rank)| (rank, name));
+        let name = names.iter().filter_map(|name| rank(name.as_str())).min().map_or(folder.name(), |(_, name)| name);
         let name = if is_dotted { name.strip_prefix('.').unwrap_or(name).replace('.', "/") } else { name.to_owned() };
-        (key.to_owned(), name.into())
+        (folder.name().to_lowercase(), name.into())
     };
-    FOLDERS.into_iter().map(setting).collect()
+    FOLDERS.into_iter().filter(|folder| *folder != Folder::Inbox).map(setting).collect()
 }
 
 fn absolute(path: &Path) -> Result<Value> {

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::journal::{Content, Finder, Journal, Step};
 use super::mail::{self, Flags, Folders};
-use super::sending::Outbox;
+use super::sending::{self, Outbox};
 use super::{disk, text};
 use crate::world::Folder;
 
@@ -49,7 +49,8 @@ pub struct Later {
 impl Later {
     /// The step that keeps a task. Its file's name begins with its time, so that what is not due need not be read.
     pub fn keep(&self, due: Timestamp, task: Task) -> Result<Step> {
-        let path = self.home.join(FOLDER).join(format!("{}.{}.json", due.as_second(), text::random_id()));
+        let name = format!("{}.{}{}.json", due.as_second(), text::random_id(), sending::home_mark(&self.home));
+        let path = self.home.join(FOLDER).join(name);
         Ok(Step::create(path, serde_json::to_vec(&Entry { version: VERSION, due, task })?))
     }
 
@@ -72,6 +73,26 @@ impl Later {
         due.into_iter().map(|(_, path)| path).collect()
     }
 
+    /// The letters that are kept, each with its time. Earliest first.
+    pub fn letters(&self) -> Vec<(Timestamp, String)> {
+        let letter = |path: PathBuf| match serde_json::from_slice(&disk::read(&path).ok()?).ok()? {
+            Entry { due, task: Task::Send(letter), .. } => Some((due, letter)),
+            Entry { task: Task::Wake(_), .. } => None,
+        };
+        self.due(Timestamp::MAX).into_iter().filter_map(letter).collect()
+    }
+
+    /// Carries out all that is due, outside a turn. Returns what the user should know.
+    pub fn release_due(&self, now: Timestamp) -> Vec<String> {
+        let release = |path: PathBuf| {
+            let _lock = disk::lock(&self.home)?;
+            let is_ready = path.exists() && !(Journal { home: &self.home }).needs_recovery();
+            if is_ready { self.release(&path, now, true).map(|(_, remark)| remark) } else { Ok(None) }
+        };
+        let remark = |path| release(path).unwrap_or_else(|error| Some(format!("{error:#}")));
+        self.due(now).into_iter().filter_map(remark).collect()
+    }
+
     /// Carries out a task that is due, under the home's lock, but a letter only if something `sends` it from the outbox.
     /// Returns the steps taken, and what the user should know.
     pub fn release(&self, path: &Path, now: Timestamp, sends: bool) -> Result<(Vec<Step>, Option<String>)> {
@@ -90,12 +111,17 @@ impl Later {
                 let rest = letter.strip_prefix("Date: ").and_then(|rest| rest.split_once('\n'));
                 let letter =
                     rest.map_or(letter.clone(), |(_, rest)| format!("Date: {}\n{rest}", mail::date(now, &self.zone)));
-                if entry.due.duration_until(now) > LATE {
+                // The outbox holds it back if it is stale, or was kept in another home.
+                let (lateness, own) = (entry.due.duration_until(now), sending::home_mark(&self.home));
+                let mark = path.file_stem().and_then(|stem| Some(&stem.to_str()?[stem.to_str()?.rfind(".H")?..]));
+                let mark = mark.unwrap_or(&own);
+                let queued = self.outbox.as_ref().map(|outbox| outbox.path_for(Timestamp::now() - lateness, mark));
+                if lateness > LATE && (queued.is_none() || (lateness <= sending::STALE && mark == own)) {
                     let subject = mail::read(letter.as_bytes(), || now)?.subject;
                     let due = mail::date(entry.due, &self.zone);
                     remark = Some(format!("the message \"{subject}\" was due on {due}, and is sent only now"));
                 }
-                steps.push(Step::create(self.way_out(), letter.into_bytes()));
+                steps.push(Step::create(queued.unwrap_or_else(|| self.way_out()), letter.into_bytes()));
             }
             Task::Wake(name) => {
                 let snoozed = self.folders.own().into_iter().find(|(folder, _)| *folder == Folder::snoozed());
@@ -136,13 +162,7 @@ impl Timer {
         let (running, stop) = mpsc::channel();
         let thread = thread::spawn(move || {
             while stop.recv_timeout(PAUSE) == Err(RecvTimeoutError::Timeout) {
-                for path in later.due(Timestamp::now()) {
-                    if let Ok(_lock) = disk::lock(&later.home)
-                        && !(Journal { home: &later.home }).needs_recovery()
-                    {
-                        _ = later.release(&path, Timestamp::now(), true);
-                    }
-                }
+                later.release_due(Timestamp::now());
             }
         });
         Self(Some((running, thread)))

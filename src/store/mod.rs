@@ -45,6 +45,7 @@ use self::contacts::Card;
 use self::diary::Diary;
 pub use self::doctor::{Verdict, doctor};
 pub use self::guard::is_contained;
+pub use self::import::Importer;
 pub use self::init::{Setup, init};
 use self::journal::Chat;
 use self::later::{Later, Timer};

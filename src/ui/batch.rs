@@ -27,7 +27,8 @@ pub fn answer_lines(
     format: Format,
 ) -> Result<()> {
     super::warn(assistant.take_warnings());
-    while let Some(bytes) = read_line(&mut input).context("can't read the input")? {
+    let mut after_return = false;
+    while let Some(bytes) = read_line(&mut input, &mut after_return).context("can't read the input")? {
         let started = Instant::now();
         let mut line = String::from_utf8_lossy(&bytes).into_owned();
         let too_long = bytes.len() > MAX_LINE_BYTES;
@@ -57,16 +58,25 @@ pub fn answer_lines(
 }
 
 /// The next line without its BOM and line end. Of one over the limit, keeps only enough to be over it.
-fn read_line(input: &mut impl BufRead) -> io::Result<Option<Vec<u8>>> {
-    let enough = BOM.len() + MAX_LINE_BYTES + "\r\n".len();
+///
+/// A line ends at CR, LF or both. What follows a CR is not waited for, since the writer may be waiting for the answer.
+fn read_line(input: &mut impl BufRead, after_return: &mut bool) -> io::Result<Option<Vec<u8>>> {
+    let enough = BOM.len() + MAX_LINE_BYTES + 1;
     let mut bytes = Vec::new();
-    if input.by_ref().take(enough as u64).read_until(b'\n', &mut bytes)? == 0 {
-        return Ok(None);
+    loop {
+        match input.bytes().next().transpose()? {
+            None if bytes.is_empty() => return Ok(None),
+            None => break,
+            Some(b'\n') if std::mem::take(after_return) => {}
+            Some(byte) => {
+                *after_return = byte == b'\r';
+                if matches!(byte, b'\r' | b'\n') {
+                    break;
+                }
+                bytes.extend((bytes.len() < enough).then_some(byte));
+            }
+        }
     }
-    if bytes.pop_if(|last| *last == b'\n').is_none() && bytes.len() == enough {
-        input.skip_until(b'\n')?;
-    }
-    bytes.pop_if(|last| *last == b'\r');
     // Any line can have one, where files were joined.
     if bytes.starts_with(BOM) {
         bytes.drain(..BOM.len());
@@ -136,6 +146,12 @@ mod tests {
             assert!(!run(line.as_bytes(), format).chars().any(|c| c != '\n' && text::is_control(c)));
         }
         assert_eq!(objects(line.as_bytes())[0]["utterance"], line);
+    }
+
+    #[test]
+    fn any_line_end_ends_one_line() {
+        let lines = Vec::from_iter(objects(b"/help\r\r/help\r\n\n/help\r").iter().map(|one| one["utterance"].clone()));
+        assert_eq!(lines, ["/help", "", "/help", "", "/help"]);
     }
 
     #[test]

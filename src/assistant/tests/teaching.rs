@@ -139,6 +139,8 @@ fn the_page_escapes_what_was_typed_and_replaces_no_file() {
     let export = format!("/export {}", file.display());
     chat.check(&[(&export, Failed), ("(compose (to \"Ines\") (body \"<b>a & 'b'</b>\u{202e}\"))", Confirm)]);
     chat.check(&[(&export, Done), (&export, Failed)]);
+    #[cfg(unix)]
+    assert_eq!(std::os::unix::fs::MetadataExt::mode(&file.metadata().unwrap()) & 0o777, 0o600);
     let page = fs::read_to_string(file).unwrap();
     assert!(
         page.contains("&quot;&lt;b&gt;a &amp; &#39;b&#39;&lt;/b&gt;\u{fffd}&quot;") && !page.contains("<b>a"),

@@ -112,6 +112,8 @@ impl Account {
     /// Points the settings at the account, and leaves the rest of them as they are.
     fn settle_in(&self, settings: &mut Table, home: &Path, is_new: bool) -> Result<()> {
         let within = |name: &str| format!("{}/{name}", self.folder());
+        let main_collection =
+            |kind| Some(init::collections(&home.join(within(kind))).first()?.file_name()?.to_str()?.to_owned());
         settings.insert("version".into(), 1.into());
         settings.insert("email".into(), self.email.clone().into());
         settings.extend(self.name.clone().map(|name| ("name".into(), name.into())));
@@ -123,15 +125,17 @@ impl Account {
         for (key, name) in init::special_folders(&home.join(within(MAIL))) {
             mail.entry(key).or_insert(name);
         }
-        for (kind, url) in [(CALENDAR, &self.caldav), (CONTACTS, &self.carddav)] {
-            // Without a server for them, those that the user has stay in use.
-            if url.is_some() || is_new {
-                let found = init::collections(&home.join(within(kind)));
-                let names = found.iter().filter_map(|path| path.file_name()?.to_str());
-                let paths: Vec<_> = names.map(|name| within(&format!("{kind}/{name}"))).collect();
-                let paths = if paths.is_empty() { vec![within(kind)] } else { paths };
-                table(settings, kind)?.insert("paths".into(), paths.into());
+        // Without a server for them, the calendars and contacts that the user has stay in use.
+        if self.caldav.is_some() || is_new {
+            table(settings, CALENDAR)?.insert("paths".into(), vec![within(CALENDAR)].into());
+            if let Some(main) = main_collection(CALENDAR) {
+                settings.entry("default_calendar").or_insert(main.into());
             }
+        }
+        if self.carddav.is_some() || is_new {
+            let main = main_collection(CONTACTS).map(|name| within(&format!("{CONTACTS}/{name}")));
+            table(settings, CONTACTS)?
+                .insert("paths".into(), Vec::from_iter(main.into_iter().chain([within(CONTACTS)])).into());
         }
 
         let sync = table(settings, "sync")?;

@@ -19,6 +19,7 @@ pub use self::step::{Content, Finder, Step};
 use super::{disk, later, sending, text};
 use crate::world::Refusal;
 
+pub const FOLDER: &str = "journal";
 const VERSION: u32 = 2;
 const KEPT_ENTRIES: usize = 200;
 /// How the name of a chat's mark begins.
@@ -87,7 +88,7 @@ pub struct Journal<'a> {
 
 impl Journal<'_> {
     fn folder(&self) -> PathBuf {
-        self.home.join("journal")
+        self.home.join(FOLDER)
     }
 
     fn pending(&self) -> PathBuf {

@@ -10,7 +10,7 @@ pub mod mbox;
 mod parts;
 mod read;
 mod repair;
-mod utf7;
+pub mod utf7;
 mod write;
 
 pub use self::file::MailFile;

@@ -20,7 +20,7 @@ pub use self::outbox::{FOLDER, Outbox, check_undo};
 pub use self::pin::Pin;
 pub use self::review::Review;
 use self::smtp::{Login, Security, Smtp};
-pub use self::waiting::stranded;
+pub use self::waiting::{STALE, home_mark, stranded};
 use super::locations;
 
 const DELAY: u64 = 5;

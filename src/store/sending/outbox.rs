@@ -47,8 +47,12 @@ impl Waiting {
 impl Outbox {
     /// Where to write a message for it to be sent. The names sort by age.
     pub fn fresh_path(&self) -> PathBuf {
-        let (time, place) = (Timestamp::now().as_microsecond(), waiting::home_mark(&self.home));
-        let name = format!("{time}{}{}{place}.waiting", own_mark(), text::random_id());
+        self.path_for(Timestamp::now(), &waiting::home_mark(&self.home))
+    }
+
+    /// As `fresh_path`, for one that was to go at that time, from the home with that mark.
+    pub fn path_for(&self, time: Timestamp, mark: &str) -> PathBuf {
+        let name = format!("{}{}{}{mark}.waiting", time.as_microsecond(), own_mark(), text::random_id());
         self.home.join(FOLDER).join(name)
     }
 

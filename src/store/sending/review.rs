@@ -3,10 +3,12 @@
 use std::path::Path;
 
 use anyhow::{Result, bail};
+use jiff::ZonedDateTime;
 use jiff::tz::TimeZone;
 
 use super::Outbox;
 use super::waiting::{self, Waiting};
+use crate::store::later::Later;
 use crate::store::mail::Folders;
 use crate::store::{config, text};
 
@@ -39,6 +41,26 @@ impl<'a> Review<'a> {
 
     pub fn describe(&self, message: &Waiting, zone: &TimeZone) -> String {
         message.describe(zone, self.outbox.as_ref().err().map(String::as_str))
+    }
+
+    fn later(&self, zone: &TimeZone) -> Option<Later> {
+        let (outbox, folders) = (self.outbox.clone().ok()?, self.folders.clone()?);
+        Some(Later { home: self.home.to_owned(), folders, outbox: Some(outbox), zone: zone.clone() })
+    }
+
+    /// A line for each letter that is to leave the machine later.
+    pub fn scheduled(&self, zone: &TimeZone) -> Vec<String> {
+        let line = |(due, letter): (_, String)| {
+            let (name, due) = (waiting::name_from(letter.as_bytes()), waiting::shown(due, zone));
+            text::clean_line(&format!("{name} is waiting until {due}, and then leaves {}", waiting::WHEN))
+        };
+        self.later(zone).iter().flat_map(Later::letters).map(line).collect()
+    }
+
+    /// Puts the letters whose time has come in the outbox, and wakes snoozed mail. Returns what the user should know.
+    pub fn release(&self, now: &ZonedDateTime) -> Vec<String> {
+        let remarks = self.later(now.time_zone()).map(|later| later.release_due(now.timestamp()));
+        remarks.iter().flatten().map(|remark| text::clean_line(remark)).collect()
     }
 
     /// Sends what is due and, if we are `leaving` a chat, all that it queued. Returns what went wrong and is not yet told.

@@ -12,9 +12,10 @@ use super::FOLDER;
 use crate::store::{disk, mail, text};
 
 /// What is later than this may no longer be what the user would say.
-const STALE: SignedDuration = SignedDuration::from_hours(6);
+pub const STALE: SignedDuration = SignedDuration::from_hours(6);
 /// The seconds before each further try. The last is repeated.
 const PAUSES: [i64; 5] = [3, 60, 300, 600, 900];
+pub const WHEN: &str = "while a chat or `attendant sync` runs";
 const VERSION: u32 = 1;
 const ID_LENGTH: usize = 6;
 
@@ -73,6 +74,10 @@ pub struct Waiting {
     pub standing: Standing,
 }
 
+pub fn shown(time: Timestamp, zone: &TimeZone) -> String {
+    time.to_zoned_datetime(zone.clone()).strftime("%a %-d %b %Y, %H:%M").to_string()
+}
+
 /// Oldest first.
 pub fn list(home: &Path, delay: Duration) -> Result<Vec<Waiting>> {
     let mut paths = disk::list(&home.join(FOLDER))?;
@@ -89,8 +94,13 @@ pub fn stranded(home: &Path, zone: &TimeZone) -> Vec<String> {
 
 /// "the message "Lunch" to dan@example.org".
 pub fn name_of(path: &Path) -> String {
-    disk::read(path).and_then(|bytes| mail::read(&bytes, Timestamp::now)).map_or("a message".into(), |message| {
-        let to: Vec<_> = message.to.iter().chain(&message.cc).map(|one| one.email.as_str()).collect();
+    name_from(&disk::read(path).unwrap_or_default())
+}
+
+pub fn name_from(bytes: &[u8]) -> String {
+    mail::read(bytes, Timestamp::now).map_or("a message".into(), |message| {
+        let to: Vec<_> =
+            message.to.iter().chain(&message.cc).chain(&message.bcc).map(|one| one.email.as_str()).collect();
         let subject = if message.subject.is_empty() { String::new() } else { format!(" \"{}\"", message.subject) };
         format!("the message{subject} to {}", to.join(", "))
     })
@@ -99,8 +109,11 @@ pub fn name_of(path: &Path) -> String {
 impl Waiting {
     /// `None` if it has just gone.
     fn read(path: PathBuf, home: &Path, delay: Duration) -> Option<Self> {
-        let due = Timestamp::try_from(path.metadata().ok()?.modified().ok()? + delay).ok()?;
         let (name, now) = (path.file_name()?.to_string_lossy(), Timestamp::now());
+        let written = Timestamp::try_from(path.metadata().ok()?.modified().ok()?).ok()?;
+        // A copy may have a new time, and a letter for later has the one at which it was due in its name.
+        let named = name.split('.').next()?.parse().ok().and_then(|time| Timestamp::from_microsecond(time).ok());
+        let due = named.map_or(written, |named| named.min(written)).checked_add(delay).ok()?;
         // Release 0.1 made no mark.
         let standing = match Retry::of(&path) {
             _ if name.contains(".H") && !name.contains(&home_mark(home)) => Standing::Copied,
@@ -124,14 +137,13 @@ impl Waiting {
 
     /// What it is and why it waits. `hindrance` is what keeps all mail from leaving, if anything does.
     pub fn describe(&self, zone: &TimeZone, hindrance: Option<&str>) -> String {
-        let due = self.due.to_zoned_datetime(zone.clone()).strftime("%a %-d %b %Y, %H:%M").to_string();
+        let due = shown(self.due, zone);
         let ask = "It goes only if you say so, with `attendant outbox`";
-        let when = "while a chat or `attendant sync` runs";
         let why = match (hindrance, &self.standing) {
             (Some(hindrance), _) => format!("and can't leave, since {hindrance}"),
-            (_, Standing::Due) => format!("since {due}, and leaves {when}"),
-            (_, Standing::Early) => format!("until {due}, and then leaves {when}"),
-            (_, Standing::PutOff(why)) => format!("and will be tried again {when}: {why}"),
+            (_, Standing::Due) => format!("since {due}, and leaves {WHEN}"),
+            (_, Standing::Early) => format!("until {due}, and then leaves {WHEN}"),
+            (_, Standing::PutOff(why)) => format!("and will be tried again {WHEN}: {why}"),
             (_, Standing::Stale) => format!("since {due}, which is too long ago. {ask}"),
             (_, Standing::Copied) => format!("of a home that was copied or moved, so it may have gone already. {ask}"),
         };

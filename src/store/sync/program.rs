@@ -24,7 +24,8 @@ const MAX_COMPLAINT: usize = 400;
 const MAX_COLLECTIONS: usize = 1000;
 
 /// Words in a complaint, and what they mean for the user. The first that fits is given.
-const ADVICE: [(&[&str], &str); 6] = [
+const ADVICE: [(&[&str], &str); 7] = [
+    (&["does not match hostname"], "the server's certificate is for another name; connect by that name"),
     (
         &["mechanism(s) not available"],
         "mbsync needs a SASL plugin for XOAUTH2, such as Debian's libsasl2-modules-kdexoauth2",
@@ -153,8 +154,9 @@ fn end_of(file: &mut File) -> Result<String> {
 fn complaint(output: &str) -> Option<String> {
     let marked = |line| ["error: ", "critical: "].iter().find_map(|mark| str::strip_prefix(line, mark));
     let has_marks = output.lines().any(|line| marked(line).is_some());
-    let is_noise =
-        |line: &str| ["Notice", "Maildir notice", "Use `-vdebug`", REMARK].iter().any(|s| line.starts_with(s));
+    let is_noise = |line: &str| {
+        ["Notice", "Maildir notice", "[SASL-", "Use `-vdebug`", REMARK].iter().any(|s| line.starts_with(s))
+    };
     let mut lines = Vec::new();
     for line in output.lines().filter_map(|line| if has_marks { marked(line) } else { Some(line) }).map(str::trim) {
         let line = line.trim_start_matches("Unknown error occurred").trim_start_matches([':', ' ']);

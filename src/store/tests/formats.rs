@@ -107,7 +107,8 @@ fn escape_codes_are_stripped() {
 fn a_file_that_is_of_no_use_is_refused_with_the_reason() {
     let mut home = Home::with(&[]);
     assert_eq!(home.import("\n"), "it is empty");
-    assert_eq!(home.import("name,email\n"), "it is not an iCalendar, vCard, mail or mbox file");
+    assert_eq!(home.import("name,email\n"), "there is no message, event or contact in it");
+    assert_has(&home.import("item,price\n"), &["it is not mail, a calendar"]);
     assert_eq!(home.import("BEGIN:VCARD\nFN:Dan"), "it stops before END:VCARD");
     assert_eq!(home.import(calendar(&["SUMMARY:A"])), "skipped \"A\": it has no DTSTART");
     assert!(home.files().is_empty());

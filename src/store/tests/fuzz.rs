@@ -75,8 +75,10 @@ fn exercise_calendar(bytes: &[u8]) {
 
 fn exercise(bytes: &[u8]) {
     exercise_calendar(&mail::calendar_part(bytes).unwrap_or_else(|| bytes.to_vec()));
-    for part in mail::mbox::split(bytes).iter().map(Vec::as_slice).chain([bytes]) {
-        _ = (mail::mbox::flags(part), mail::attachments(part));
+    let (mut mbox, mut message) = (mail::mbox::Reader::new(bytes).unwrap(), Vec::new());
+    let parts = Vec::from_iter(std::iter::from_fn(|| mbox.read(&mut message).unwrap().then(|| message.clone())));
+    for part in parts.iter().map(Vec::as_slice).chain([bytes]) {
+        _ = mail::attachments(part);
         if let Ok(Message { id, from, subject, text, attachments, .. }) = mail::read(part, jiff::Timestamp::now) {
             assert_harmless(&format!("{id}{}{}{subject}{text}{}", from.name, from.email, attachments.concat()));
         }

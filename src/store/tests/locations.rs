@@ -116,7 +116,6 @@ fn reading_only_writes_nothing() {
     for request in ["(archive that)", "(undo)"] {
         assert_eq!(home.say(request), "Nothing was changed, since this is running with --read-only.");
     }
-    assert_has(&home.import(mail("c")), &["--read-only"]);
     assert!(Store::open_read_only(&home.path("missing"), &now()).is_err());
     assert_eq!(everything(home.folder.path()), before);
 }

@@ -7,6 +7,7 @@ mod events;
 mod formats;
 mod fuzz;
 mod home;
+mod importing;
 mod index;
 mod invitations;
 mod journal;
@@ -140,7 +141,16 @@ impl Home {
     fn import(&mut self, bytes: impl AsRef<[u8]>) -> String {
         let file = tempfile::NamedTempFile::new().unwrap();
         fs::write(&file, bytes).unwrap();
-        self.store.import(file.path()).map_or_else(|error| error.root_cause().to_string(), |done| done.to_string())
+        self.import_path(file.path())
+    }
+
+    /// The report and a line for each of its notes, or else the cause of the failure.
+    fn import_path(&mut self, path: &Path) -> String {
+        let mut importer = super::Importer::open(self.folder.path(), &now(), &mut Vec::new()).unwrap();
+        let outcome = importer.import(path, &indicatif::ProgressBar::hidden());
+        self.store.refresh();
+        let report = outcome.map(|done| [vec![done.to_string()], done.notes()].concat().join("\n"));
+        report.unwrap_or_else(|error| error.root_cause().to_string())
     }
 
     /// Every file of mail, calendar and contacts, by its name in the home.

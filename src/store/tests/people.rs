@@ -18,8 +18,8 @@ fn cards_of_every_version_are_read() {
         b"begin:vcard\nversion:4.0\norg:Acme;Sales\ntel;value=uri:tel:+1-555\nend:vcard\n",
         b"BEGIN:VCARD\nVERSION:4.0\nKIND:group\nFN:Friends\nEND:VCARD\n",
     ];
-    assert_eq!(home.import(cards.concat()), "3 contacts added");
-    assert_eq!(home.import(cards.concat()), "0 contacts added, 3 already there");
+    assert_has(&home.import(cards.concat()), &["3 contacts added; 1 skipped", "card 4: it is a group"]);
+    assert_has(&home.import(cards.concat()), &["0 contacts added, 3 already there"]);
     let people: Vec<_> = home.store.people().iter().map(|one| Person { key: None, ..one.clone() }).collect();
     let wanted = [
         Person { name: "Acme".into(), company: "Acme".into(), phones: strings(["+1-555"]), ..Person::default() },

@@ -79,11 +79,36 @@ fn a_copy_of_a_home_holds_its_outbox_and_can_make_a_draft_of_it() {
 }
 
 #[test]
+fn a_letter_for_later_is_named_and_goes_in_its_time_unless_it_is_stale_or_copied() {
+    for (when, is_copied, wanted) in [
+        ("2027-03-11T09:05", false, ""),
+        ("2027-04-11T09:00", false, "too long ago"),
+        ("2027-03-11T09:05", true, "copied"),
+    ] {
+        let mut home = recording(0);
+        let letter = crate::world::Letter { to: vec![address("", "dan@example.com")], ..Default::default() };
+        home.apply(Change::Send { letter, draft: None, answers: None, due: Some(at("2027-03-11T09:00").timestamp()) });
+        let name = format!("later/{}", walk(&home.path("later"))[0].file_name().unwrap().display());
+        let copy = Home::with(&[("config.toml", &home.read("config.toml")), (&name, &home.read(&name))]);
+        let folder = if is_copied { copy.folder.path() } else { home.folder.path() };
+        let review = Review::open(folder);
+        assert_has(
+            &review.scheduled(&TimeZone::UTC).concat(),
+            &["dan@example.com is waiting until Thu 11 Mar 2027, 14:00"],
+        );
+        assert_eq!([review.release(&at(when)), review.deliver(true)].concat(), [""; 0]);
+        assert_has(&said_of_outbox(folder), &[wanted]);
+        assert_eq!(home.path("wire").exists(), wanted.is_empty());
+    }
+}
+
+#[test]
 fn what_release_one_queued_is_sent() {
     let letter = "From: sam@example.com\nTo: dan@example.com\n\nHello\n";
     let home = recording(0);
     fs::create_dir(home.path("outbox")).unwrap();
-    fs::write(home.path("outbox/1804690800000000.P1R00000000000000000000000000000001.waiting"), letter).unwrap();
+    let name = format!("outbox/{}.P1R{:032}.waiting", jiff::Timestamp::now().as_microsecond(), 1);
+    fs::write(home.path(&name), letter).unwrap();
     assert_eq!(finish_sending(home.folder.path()), [""; 0]);
     assert_eq!(home.read("wire"), letter);
 }
