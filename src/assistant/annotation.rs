@@ -132,6 +132,16 @@ impl Annotation {
     }
 }
 
+/// The same label, however an editor or a web page has spaced it.
+fn plainly_spaced(label: &Label) -> Label {
+    let plain = |text: &str| text.replace(['\u{a0}', '\u{202f}'], " ").trim().to_owned();
+    let mut label = label.clone();
+    label.utterance = plain(&label.utterance);
+    label.context.iter_mut().for_each(|turn| turn.text = plain(&turn.text));
+    label.program = crate::language::program(&plain(&label.program.to_string())).unwrap_or(label.program);
+    label
+}
+
 /// Two people's labels for the turns that both have labelled.
 pub struct Comparison {
     pairs: Vec<(Label, Expr)>,
@@ -142,6 +152,7 @@ pub struct Comparison {
 impl Comparison {
     /// Of two labels for one turn in one file, the later counts.
     pub fn new(first: &[Label], second: &[Label]) -> Self {
+        let [first, second] = [first, second].map(|labels| Vec::from_iter(labels.iter().map(plainly_spaced)));
         let (mut seen, mut pairs) = (HashSet::new(), Vec::new());
         let others: HashMap<_, _> = second.iter().map(|label| (label.turns(), &label.program)).collect();
         for label in first.iter().rev().filter(|label| seen.insert(label.turns())) {

@@ -16,7 +16,8 @@ pub trait Line: Serialize + DeserializeOwned {
 
 /// The lines that are not blank, with their numbers, and without a BOM or a line end.
 pub fn split(bytes: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
-    let lines = bytes.split(|&byte| byte == b'\n');
+    let end = if bytes.contains(&b'\n') { b'\n' } else { b'\r' };
+    let lines = bytes.split(move |&byte| byte == end);
     let lines = lines.map(|line| line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii());
     (1..).zip(lines).filter(|(_, line)| !line.is_empty())
 }

@@ -82,7 +82,9 @@ impl Corpus {
         } else if let (Some(text), Some(_), None) = (row["text"].as_str(), row.get("id"), row.get("program")) {
             self.bodies.push(text.trim().to_owned());
         } else if row.get("utterance").is_some() {
-            let Example { utterance: text, program: meaning, situation, context } = serde_json::from_value(row)?;
+            let Example { utterance, program: meaning, situation, context } = serde_json::from_value(row)?;
+            // Pasted text may have no-break spaces where the words that its program copies have plain ones.
+            let [text, meaning] = [utterance, meaning].map(|text| text.replace(['\u{a0}', '\u{202f}'], " "));
             let program = Some(program(&meaning).context("the program is not in attendant's language")?);
             let context = context.into_iter().map(|utterance| Turn { utterance, program: None });
             self.dialogues.push(context.chain([Turn { utterance: Utterance { text, situation }, program }]).collect());
@@ -114,6 +116,15 @@ mod tests {
         let mut packed = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
         packed.write_all(text.as_bytes()).unwrap();
         assert_eq!((read(text.as_bytes()), read(&packed.finish().unwrap())), (Ok(2), Ok(2)));
+    }
+
+    #[test]
+    fn no_break_spaces_are_read_as_plain_ones() {
+        let mut corpus = Corpus::default();
+        let row = serde_json::json!({"utterance": "say\u{a0}on\u{a0}my way", "program": "(compose (body \"on my\u{a0}way\"))"});
+        corpus.add(row).unwrap();
+        let read = examples(&corpus.dialogues[0]).next().unwrap();
+        assert_eq!([read.utterance, read.program], ["say on my way", "(compose (body \"on my way\"))"]);
     }
 
     #[test]

@@ -211,7 +211,12 @@ class Smtp:
         tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
         tls.load_cert_chain(certificate, key)
         self.ports = {name: free_port() for name in ("implicit", "starttls", "plain")}
-        for name, options in [("implicit", {"ssl_context": tls}), ("starttls", {"tls_context": tls}), ("plain", {})]:
+        kinds: dict[str, dict[str, Any]] = {
+            "implicit": {"ssl_context": tls},
+            "starttls": {"tls_context": tls},
+            "plain": {},
+        }
+        for name, options in kinds.items():
             options |= {"server_hostname": "localhost", "authenticator": self.authenticate, "auth_require_tls": False}
             server = Controller(self, HOST, self.ports[name], **options)
             server.start()

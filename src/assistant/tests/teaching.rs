@@ -164,4 +164,7 @@ fn agreement_is_counted_with_kappa() {
     let expected = "4 turns in both, 1 only in A, 0 only in B\n\
         same program  2 (50.0%), kappa 0.27\nsame request  3 (75.0%), kappa 0.50";
     assert_eq!((comparison.report().as_str(), comparison.differences().len()), (expected, 2));
+
+    let pasted = labels(&first).into_iter().map(|one| Label { utterance: format!("{}\u{a0}", one.utterance), ..one });
+    assert!(Comparison::new(&labels(&first), &Vec::from_iter(pasted)).report().starts_with("5 turns in both"));
 }

@@ -95,7 +95,7 @@ pub fn place_of(source: &Source, head: &[u8], apple: Option<u64>) -> (Folder, Fl
         ('F', header("X-Status").contains('F') || mozilla & 4 != 0 || apple & 16 != 0),
         ('D', folder == Folder::Drafts),
     ];
-    let is_deleted = flags.has('T') || header("X-Status").contains('D') || mozilla & 8 != 0 || apple & 2 != 0;
+    let is_deleted = flags.has('T') || mozilla & 8 != 0 || apple & 2 != 0;
     let flags = marks.into_iter().filter(|(_, is_set)| *is_set).fold(flags, |flags, (flag, _)| flags.with(flag, true));
     (if is_deleted { Folder::Trash } else { folder }, flags.with('T', false))
 }

@@ -157,6 +157,7 @@ pub fn cards(source: &Source, bytes: &[u8], imported: &mut Imported) -> Result<V
         let mut faults = Vec::new();
         match cells.card(is_too_long, &mut faults) {
             _ if cells.0.is_empty() => {}
+            Ok(_) if row.len() == 1 => imported.note(source, &format!("skipped {line}: it is not a row of the table")),
             Ok(card) => cards.push(card),
             Err(error) => imported.skip(source, &line, &error),
         }

@@ -131,13 +131,14 @@ fn tables_of_contacts_are_read_as_their_programs_save_them() {
 
 #[test]
 fn what_a_table_loses_is_named() {
-    let table = "Name,Email,Phone,Shoe size\nAl,al at home,5.55E+09,9\nRoy, Jr,roy@example.org,555,9\n\"Bo,bo@example.org\nCy,cy@example.org\n";
+    let table = "Name,Email,Phone,Shoe size\nAl,al at home,5.55E+09,9\nRoy, Jr,roy@example.org,555,9\n```\n\"Bo,bo@example.org\nCy,cy@example.org\n";
     let notes = [
-        "1 contact added; 2 skipped",
+        "1 contact added; 3 skipped",
         "line 2: \"al at home\"",
         "5.55E+09",
         "skipped line 3",
         "skipped line 4",
+        "skipped line 5",
         "\"Shoe size\"",
     ];
     assert_has(&Home::with(&[]).import(table), &notes);
