@@ -39,12 +39,19 @@ impl Store {
         let stored = stored.into_iter().flatten().find(|one| (&one.start, &one.end) == (&event.start, &event.end));
         event.answer = match stored {
             Some(stored) => stored.answer,
-            None => self.has_declined(&event, series.sequence(&event)).then_some(Attendance::Declined),
+            None => self.has_declined(&event, series).then_some(Attendance::Declined),
         };
         event.alarms.clear();
+        if let Some((series, origin)) = theirs.filter(|_| mailed.method == Method::Cancel) {
+            let due = event.occurrence.filter(|_| !mailed.occurrences(now).is_empty());
+            let off = due.and_then(|due| series.occurrence(due, now, origin, owner));
+            // What is called off is best told as the calendar has it.
+            event = off.map_or(event.clone(), |off| Event { key: event.key, version: 0, repeat: None, ..off });
+        }
         Some(Invitation {
             event,
             message: message.key,
+            scope: mailed.scope(),
             cancelled: mailed.method == Method::Cancel,
             stored: copy.map(|(_, origin)| origin.key.clone()),
             is_news: theirs.is_some_and(|(series, _)| mailed.is_later_than(series)),
@@ -52,14 +59,16 @@ impl Store {
     }
 
     /// A declined event is not in the calendar, so only the answer that was sent tells of it.
-    fn has_declined(&self, event: &Event, sequence: u32) -> bool {
+    fn has_declined(&self, event: &Event, series: &Series) -> bool {
         let sent = self
             .mail
             .about(&event.id)
             .filter(|(file, one)| one.folder == Folder::Sent && has_method(file, &[Method::Reply]));
-        let words = sent.filter_map(|(file, _)| file.mailed()).flat_map(|reply| &reply.words);
-        let mut guests = words.filter(|word| word.is_about(event, sequence)).flat_map(|word| &word.guests);
-        guests.next().is_some_and(|(_, answer)| *answer == Some(Attendance::Declined))
+        let words = sent.filter_map(|(file, one)| Some((file.mailed()?, one.date))).flat_map(|(reply, date)| {
+            let guests = reply.words.iter().filter(|word| word.is_about(event, series)).flat_map(|word| &word.guests);
+            guests.map(move |(_, answer)| (date, *answer == Some(Attendance::Declined)))
+        });
+        words.max().is_some_and(|(_, declines)| declines)
     }
 
     pub(super) fn open_invitations(&self, now: &ZonedDateTime) -> Vec<Invitation> {
@@ -103,12 +112,11 @@ impl Store {
                 .filter(|(file, one)| one.folder != Folder::Junk && has_method(file, &[Method::Reply]));
             let replies: Vec<_> = replies.filter_map(|(file, message)| Some((file.mailed()?, &message.from))).collect();
             let Some((series, _)) = replies.first().and_then(|_| self.calendar.series(&event.key)) else { continue };
-            let sequence = series.sequence(event);
             for email in event.attendees.iter().map(|guest| guest.email.to_lowercase()) {
                 // Nobody answers for another.
                 let own = replies.iter().filter(|(_, from)| from.email.eq_ignore_ascii_case(&email));
                 let words =
-                    own.flat_map(|(reply, _)| reply.words.iter().rev()).filter(|word| word.is_about(event, sequence));
+                    own.flat_map(|(reply, _)| reply.words.iter().rev()).filter(|word| word.is_about(event, series));
                 let mut guests =
                     words.flat_map(|word| &word.guests).filter(|(one, _)| one.email.eq_ignore_ascii_case(&email));
                 let Some(answer) = guests.next().and_then(|(_, answer)| *answer) else { continue };

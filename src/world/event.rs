@@ -155,6 +155,8 @@ pub struct Invitation {
     /// Of a series, the next occurrence. It has an organiser, and its `answer` is what the user said to these times.
     pub event: Event,
     pub message: MessageKey,
+    /// How much of a series it speaks of, from `event` on. For a single event it is `Series`.
+    pub scope: Scope,
     /// Whether it calls the event off.
     pub cancelled: bool,
     /// The calendar's copy of the event, if it has one.

@@ -12,7 +12,7 @@ use super::series::Series;
 use super::zone::Zones;
 use crate::store::content::Component;
 use crate::store::guard;
-use crate::world::{Address, Attendance, Event};
+use crate::world::{Address, Attendance, Event, Scope};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Method {
@@ -34,6 +34,8 @@ pub struct Topic {
 pub struct Word {
     /// The one occurrence that it is about.
     due: Option<Moment>,
+    /// Whether it is also about all after that one.
+    goes_on: bool,
     start: Option<Moment>,
     pub revision: Revision,
     pub guests: Vec<(Address, Option<Attendance>)>,
@@ -54,18 +56,13 @@ impl Word {
         self.due.as_ref()?.timestamp(local).ok()
     }
 
-    /// Whether it speaks of this occurrence as it now is, at that SEQUENCE.
-    pub fn is_about(&self, event: &Event, sequence: u32) -> bool {
+    /// Whether it speaks of this occurrence of a series, and of the times that it has now.
+    pub fn is_about(&self, event: &Event, series: &Series) -> bool {
         let local = event.start.time_zone();
-        let start = self.start.as_ref().and_then(|start| start.timestamp(local).ok());
-        let has_its_hour = |start: Timestamp| match (&self.due, event.occurrence) {
-            (None, Some(_)) => {
-                local.to_datetime(start).time() == event.start.time() && start <= event.start.timestamp()
-            }
-            _ => start == event.start.timestamp(),
-        };
+        let time = |moment: &Moment| moment.timestamp(local).ok();
+        let start = if self.due.is_some() { Some(event.start.timestamp()) } else { time(&series.anchor) };
         (self.due.is_none() || self.occurrence(local) == event.occurrence)
-            && (self.revision.0 >= sequence || start.is_some_and(has_its_hour))
+            && (self.revision.0 >= series.sequence(event) || self.start.as_ref().is_some_and(|own| time(own) == start))
     }
 }
 
@@ -93,7 +90,8 @@ impl Mailed {
         let word = |event: &&Component| {
             let moment = |name| event.get(name).and_then(|one| Moment::read(one, &one.value, &zones).ok());
             let (due, start) = (moment("RECURRENCE-ID"), moment("DTSTART"));
-            Word { due, start, revision: details::revision(event), guests: details::guests(event).collect() }
+            let goes_on = event.get("RECURRENCE-ID").is_some_and(|id| id.is_marked("THISANDFUTURE"));
+            Word { due, goes_on, start, revision: details::revision(event), guests: details::guests(event).collect() }
         };
         let series = Series::read(uid.clone(), &events, &zones, &mut Vec::new()).ok();
         Some(Self { uid, method, organiser, words: events.iter().map(word).collect(), series, bytes: bytes.to_vec() })
@@ -114,6 +112,14 @@ impl Mailed {
         ranked.max().unwrap_or_default().1
     }
 
+    pub fn scope(&self) -> Scope {
+        match () {
+            () if self.words.iter().any(|word| word.due.is_none()) => Scope::Series,
+            () if self.words.iter().any(|word| word.goes_on) => Scope::Onward,
+            () => Scope::Occurrence,
+        }
+    }
+
     /// The occurrences that it is limited to: none if it is about the whole event.
     pub fn occurrences(&self, now: &ZonedDateTime) -> Vec<Timestamp> {
         Option::from_iter(self.words.iter().map(|word| word.occurrence(now.time_zone()))).unwrap_or_default()
@@ -126,7 +132,12 @@ impl Mailed {
             let due = word.due.as_ref().map(|due| due.in_series(&stored.anchor));
             let entry = due.and_then(|due| stored.overrides.get(&due)).or(stored.master.as_ref());
             let entry = entry.or(stored.overrides.values().next());
-            let is_there = due.is_none_or(|due| !stored.excluded.contains(&due));
+            // An update may add an occurrence, but only one that takes place can be called off.
+            let is_there = due.is_none_or(|due| match self.method {
+                _ if stored.excluded.contains(&due) => false,
+                Method::Cancel => stored.overrides.contains_key(&due) || !stored.due(due, due).is_empty(),
+                _ => true,
+            });
             entry.is_some_and(|entry| {
                 let (details, is_off) = (&entry.details, entry.details.cancelled && self.method == Method::Cancel);
                 is_there

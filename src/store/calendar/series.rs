@@ -206,7 +206,7 @@ impl Series {
         event.occurrence.and_then(|time| self.overrides.get(&zone.to_datetime(time))).or(self.master.as_ref())
     }
 
-    pub fn sequence(&self, event: &Event) -> u32 {
+    pub(super) fn sequence(&self, event: &Event) -> u32 {
         self.entry(event).map_or(0, |entry| entry.details.revision.0)
     }
 
@@ -214,6 +214,15 @@ impl Series {
         let mut named =
             self.master.iter().chain(self.overrides.values()).filter_map(|entry| entry.details.organiser.as_ref());
         named.any(|one| organiser.is_some_and(|other| other.email.eq_ignore_ascii_case(&one.email)))
+    }
+
+    /// The occurrence that was first due then, wherever it has been moved.
+    pub fn occurrence(&self, due: Timestamp, now: &ZonedDateTime, origin: &Origin, owner: &Owner) -> Option<Event> {
+        let moved = self.overrides.get(&self.find(due, now.time_zone())?);
+        let start = moved.map_or(Ok(due), |entry| entry.start.timestamp(now.time_zone())).ok()?;
+        let (from, mut events) = (start.to_zoned_datetime(now.time_zone().clone()), Vec::new());
+        self.expand(&from, &from.saturating_add(days(1)), origin, owner, &mut events);
+        events.into_iter().find(|event| event.occurrence == Some(due))
     }
 
     /// The first occurrence that is not over or, failing that, the first of all.

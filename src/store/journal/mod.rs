@@ -207,7 +207,9 @@ impl Journal<'_> {
             later::check_undo(self.home, &steps)?;
             // A saved attachment that the user has removed is as undo would leave it.
             let is_gone = matches!(step, Step::Write { after: None, .. }) && !self.home.join(file).exists();
-            if !(sending::check_undo(self.home, file)? || (is_gone && super::mail::maildir_of(file).is_none())) {
+            let is_mail =
+                super::mail::maildir_of(file).is_some_and(|maildir| self.home.join(maildir).join("cur").is_dir());
+            if !(sending::check_undo(self.home, file)? || (is_gone && !is_mail)) {
                 bail!("another program has changed {} since, and undoing would overwrite that", file.display());
             }
         }

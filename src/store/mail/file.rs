@@ -10,6 +10,7 @@ use jiff::Timestamp;
 use super::folders::{Flags, lasting_name, maildir_of};
 use super::read::{Contents, read_whole};
 use crate::store::calendar::{Mailed, Topic};
+use crate::store::journal::Finder;
 use crate::store::{disk, text};
 use crate::world::{Folder, Message, MessageKey, Stored};
 
@@ -88,10 +89,11 @@ impl MailFile {
 }
 
 impl Stored for MailFile {
-    /// Empty if the file has been moved since it was listed.
+    /// Empty if the file has left its folder since it was listed.
     fn text(&self) -> &str {
+        let renamed = || Finder::default().find(Path::new(""), self.folder.parent()?, &self.name.to_string_lossy());
         if self.text.get().is_none()
-            && let Ok(contents) = load(&self.path())
+            && let Some(contents) = load(&self.path()).ok().or_else(|| load(&renamed()?).ok())
         {
             self.text.get_or_init(|| contents.message.text.to_string());
         }

@@ -117,6 +117,18 @@ fn extension(kind: &str) -> &str {
     }
 }
 
+/// An `=` that begins neither a byte nor a soft line break stands for itself (RFC 2045, 6.7).
+fn with_stray_signs_escaped(raw: &[u8]) -> Vec<u8> {
+    let mut pieces = raw.split(|&byte| byte == b'=');
+    let mut escaped = pieces.next().unwrap_or_default().to_vec();
+    for piece in pieces {
+        let is_byte = piece.get(..2).is_some_and(|digits| digits.iter().all(u8::is_ascii_hexdigit));
+        let is_break = piece.iter().find(|byte| !b" \t\r".contains(byte)) == Some(&b'\n');
+        escaped.extend(if is_byte || is_break { &b"="[..] } else { b"=3D" }.iter().chain(piece));
+    }
+    escaped
+}
+
 impl Parsed<'_> {
     /// The bytes that were sent. An encoding that can't be undone is left as it is.
     fn content(&self, part: &MessagePart) -> Cow<'_, [u8]> {
@@ -131,10 +143,10 @@ impl Parsed<'_> {
                 let end = raw.windows(2).position(|pair| matches!(pair, b"\n\n" | b"\n\r" | b"\n-" | b"\n_"))?;
                 base64_decode(&raw[..end])
             }),
-            Some(b"quoted-printable") => quoted_printable_decode(raw).or_else(|| {
-                let line = |line: &[u8]| quoted_printable_decode(line).unwrap_or_else(|| line.to_vec());
-                Some(raw.split_inclusive(|&byte| byte == b'\n').flat_map(line).collect())
-            }),
+            Some(b"quoted-printable") => {
+                // The line end after a last soft break belongs to the boundary.
+                quoted_printable_decode(&with_stray_signs_escaped(raw.strip_suffix(b"=").unwrap_or(raw)))
+            }
             _ => None,
         };
         decoded.map_or(Cow::Borrowed(raw), Cow::Owned)

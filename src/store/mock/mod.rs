@@ -1,5 +1,8 @@
 //! Fills an empty home with a few weeks of an invented life. The content is in the TOML files beside this one.
 
+mod pdf;
+
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -8,11 +11,14 @@ use jiff::civil::{Date, Time, Weekday};
 use jiff::{SignedDuration, ToSpan, ZonedDateTime};
 use serde::Deserialize;
 
-use super::calendar::{CalendarFile, Document, Owner};
+use super::calendar::{Answer, CalendarFile, Document, Owner};
 use super::mail::{self, Attached, Enclosure, Flags, Folders};
 use super::{CALENDAR, CONTACTS, MAIL, config, contacts, disk};
-use crate::world::{Address, Event, Folder, Frequency, Letter, Person, Repeat};
+use crate::world::{Address, Attendance, Event, Folder, Frequency, Letter, Person, Repeat, Scope};
 
+const USER: &str = "sam";
+/// The folder of the second calendar.
+const PERSONAL: &str = "personal";
 /// Present while the home is being filled, so that a fill that is broken off is done again.
 const UNFINISHED: &str = ".filling";
 pub const SETTINGS: &[u8] = include_bytes!("config.toml");
@@ -61,6 +67,11 @@ struct MockPerson {
     phone: String,
     nicknames: Vec<String>,
     manager: Option<String>,
+    alias: Option<String>,
+    job: String,
+    company: String,
+    office: String,
+    zone: String,
 }
 
 #[derive(Default, Deserialize)]
@@ -74,6 +85,13 @@ struct MockEvent {
     place: String,
     with: Vec<String>,
     every: Option<String>,
+    personal: bool,
+    notes: String,
+    alarms: Vec<i64>,
+    free: bool,
+    organiser: Option<String>,
+    answers: BTreeMap<String, String>,
+    pending: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -89,10 +107,12 @@ struct MockMessage {
     minutes_ago: i64,
     subject: String,
     body: String,
-    attachment: Option<(String, String)>,
+    attachments: Vec<(String, String)>,
+    invites_to: Option<String>,
+    accepts: Option<String>,
     unread: bool,
     flagged: bool,
-    archived: bool,
+    folder: Option<String>,
 }
 
 impl Mock {
@@ -102,45 +122,103 @@ impl Mock {
         for one in &self.person {
             let person = Person {
                 name: one.name.clone(),
-                emails: vec![one.email.clone()],
+                emails: [one.email.clone()].into_iter().chain(one.alias.clone()).collect(),
                 nicknames: one.nicknames.clone(),
                 phones: vec![one.phone.clone()],
                 manager: one.manager.as_ref().map(|id| self.address(id)).transpose()?.map(|manager| manager.name),
-                ..Person::default()
+                job: one.job.clone(),
+                company: one.company.clone(),
+                office: one.office.clone(),
+                zone: one.zone.clone(),
+                key: None,
             };
             files.push((
                 home.join(CONTACTS).join(format!("{}.vcf", one.id)),
                 contacts::new_card(&one.id, &person)?.to_bytes(),
             ));
         }
-        for one in &self.event {
-            let event = self.event(one, now)?;
-            let bytes = CalendarFile::of(Document::create(&event, &Owner::default())?).into_bytes().unwrap_or_default();
-            files.push((home.join(CALENDAR).join(format!("{}.ics", event.id)), bytes));
+        let calendars = [home.join(CALENDAR), home.join(CALENDAR).join(PERSONAL)];
+        files.extend(
+            calendars.iter().zip(["Work", "Personal"]).map(|(folder, name)| (folder.join("displayname"), name.into())),
+        );
+        for one in self.event.iter().filter(|one| !one.pending) {
+            let (event, file, _) = self.scheduled(one, now)?;
+            let path = calendars[usize::from(one.personal)].join(format!("{}.ics", event.id));
+            files.push((path, file.into_bytes().unwrap_or_default()));
         }
         let maildir = Folders::under(&home.join(MAIL));
         for one in &self.message {
-            let attached = |(name, text): (String, String)| Attached {
-                name,
-                kind: "text/csv".into(),
-                bytes: text.into(),
-                ..Attached::default()
+            let folder = match one.folder.as_deref() {
+                Some("Archive") => Folder::Archive,
+                Some("Junk") => Folder::Junk,
+                Some(name) => Folder::Own(name.into()),
+                None if one.from == USER => Folder::Sent,
+                None => Folder::Inbox,
             };
-            let enclosure =
-                Enclosure { calendar: None, files: one.attachment.clone().map(attached).into_iter().collect() };
-            let folder = match one.from.as_str() {
-                "sam" => Folder::Sent,
-                _ if one.archived => Folder::Archive,
-                _ => Folder::Inbox,
-            };
-            let path =
-                maildir.path(folder, &format!("{}.mock", one.id), &Flags::default().marked(one.unread, one.flagged));
-            files.push((
-                path,
-                mail::write(&self.letter(one, now)?, &self.address(&one.from)?, enclosure, now.time_zone())?,
-            ));
+            let is_answered =
+                self.message.iter().any(|other| other.from == USER && other.answers.as_ref() == Some(&one.id));
+            let flags = Flags::default().marked(one.unread, one.flagged).with('R', is_answered);
+            let bytes = mail::write(
+                &self.letter(one, now)?,
+                &self.address(&one.from)?,
+                self.enclosure(one, now)?,
+                now.time_zone(),
+            )?;
+            files.push((maildir.path(folder, &format!("{}.mock", one.id), &flags), bytes));
         }
         Ok(files)
+    }
+
+    fn owner(&self, who: &str) -> Result<Owner> {
+        Ok(Owner { user: self.address(who)?, ..Owner::default() })
+    }
+
+    /// An event, its file with the answers so far, and the invitation to it if it has an organiser.
+    fn scheduled(&self, one: &MockEvent, now: &ZonedDateTime) -> Result<(Event, CalendarFile, Vec<u8>)> {
+        let (event, host) = (self.event(one, now)?, self.owner(one.organiser.as_deref().unwrap_or(USER))?);
+        let mut document = Document::create(&event, &host)?;
+        let request = one.organiser.as_ref().map(|_| document.request(&event)).transpose()?.unwrap_or_default();
+        let mut file = CalendarFile::of(document);
+        for (guest, answer) in &one.answers {
+            self.answer(&mut file, &event, guest, answer)?;
+        }
+        Ok((event, file, request))
+    }
+
+    /// Returns the reply.
+    fn answer(&self, file: &mut CalendarFile, event: &Event, guest: &str, answer: &str) -> Result<Vec<u8>> {
+        let answers = [("yes", Attendance::Accepted), ("maybe", Attendance::Tentative), ("no", Attendance::Declined)];
+        let attendance =
+            answers.iter().find(|known| known.0 == answer).with_context(|| format!("{answer} is no answer"))?.1;
+        let guest = self.owner(guest)?;
+        let mut document = file.open(&event.id, &guest)?;
+        let reply = document.answer(
+            event,
+            Scope::Series,
+            &Answer { attendance, note: "", is_mailed: false, keeps_declined: true },
+        )?;
+        file.put(document);
+        Ok(reply)
+    }
+
+    fn enclosure(&self, one: &MockMessage, now: &ZonedDateTime) -> Result<Enclosure> {
+        let attached = |(name, text): &(String, String)| Attached {
+            name: name.clone(),
+            kind: mime_guess::from_path(name).first_or_text_plain().to_string(),
+            bytes: if name.ends_with(".pdf") { pdf::write(text) } else { text.clone().into() },
+            ..Attached::default()
+        };
+        let mut enclosure = Enclosure { calendar: None, files: one.attachments.iter().map(attached).collect() };
+        if let Some(title) = one.invites_to.as_ref().or(one.accepts.as_ref()) {
+            let about =
+                self.event.iter().find(|event| event.title == *title).with_context(|| format!("what is {title}?"))?;
+            let (event, mut file, request) = self.scheduled(about, now)?;
+            enclosure.calendar = Some(match one.accepts {
+                Some(_) => ("REPLY", self.answer(&mut file, &event, &one.from, "yes")?),
+                None => ("REQUEST", request),
+            });
+        }
+        Ok(enclosure)
     }
 
     /// Someone's id, or `Name <address>` for a stranger.
@@ -163,6 +241,9 @@ impl Mock {
             repeat: one.every.as_deref().map(repeat).transpose()?,
             all_day: one.at.is_none(),
             location: one.place.clone(),
+            notes: one.notes.trim().to_owned(),
+            alarms: one.alarms.clone(),
+            transparent: one.free,
             attendees: self.addresses(&one.with)?,
             ..Event::new(&id, &one.title, start, end)
         })
@@ -174,7 +255,7 @@ impl Mock {
         let message_id = |message: &MockMessage| format!("{}@mock.example.com", message.id);
         Ok(Letter {
             id: message_id(one),
-            to: if one.to.is_empty() { vec![self.address("sam")?] } else { self.addresses(&one.to)? },
+            to: if one.to.is_empty() { vec![self.address(USER)?] } else { self.addresses(&one.to)? },
             cc: self.addresses(&one.cc)?,
             references: thread.iter().rev().map(|earlier| message_id(earlier)).collect(),
             subject: thread.last().map_or_else(|| one.subject.clone(), |first| format!("Re: {}", first.subject)),

@@ -91,7 +91,7 @@ fn exercise(bytes: &[u8]) {
     }
     _ = config::parse(&String::from_utf8_lossy(bytes), Path::new("nowhere"), &mut Vec::new());
     cache::take::<Vec<Vec<&str>>>(&mut &*bytes);
-    _ = program(&String::from_utf8_lossy(bytes));
+    _ = crate::language::program(&String::from_utf8_lossy(bytes));
 }
 
 #[test]

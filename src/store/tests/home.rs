@@ -22,13 +22,21 @@ fn an_empty_home_gets_a_mock_world_around_today() {
 
     let messages = home.store.messages();
     let count = |folder| messages.iter().filter(|message| message.folder == folder).count();
-    assert_eq!([Folder::Inbox, Folder::Sent, Folder::Archive].map(count), [30, 9, 6]);
+    assert_eq!([Folder::Inbox, Folder::Sent, Folder::Archive].map(count), [32, 11, 8]);
     assert_eq!((&messages[0].from.name[..], messages[0].unread), ("Dan Kowalski", true));
     assert!(messages[0].date < now().timestamp());
     let reply = home.message("lunch-3@mock.example.com");
     assert_eq!(reply.subject, "Re: Lunch soon?");
     assert_eq!(reply.references, ["lunch-1@mock.example.com", "lunch-2@mock.example.com"]);
     assert_eq!(home.message("numbers@mock.example.com").attachments, ["budget.csv"]);
+
+    assert_eq!(Vec::from_iter(home.store.folders().iter().map(Folder::name)), ["Receipts", "Travel"]);
+    assert_eq!(Vec::from_iter(home.store.calendars().into_iter().map(|one| one.name)), ["Work", "Personal"]);
+    let open = home.store.invitations(&now()).into_iter().map(|one| (one.event.title, one.event.answer));
+    assert_eq!(Vec::from_iter(open), [("Sales pipeline review".into(), None), ("Security training".into(), None)]);
+    let lunch = home.events("2027-03-19T12:00", "2027-03-19T13:00").pop().unwrap();
+    assert_eq!((lunch.title.as_str(), lunch.invited, lunch.responses.len()), ("Team lunch", true, 3));
+    assert!(home.message("lunch-1@mock.example.com").answered);
 }
 
 #[test]

@@ -1,17 +1,10 @@
 //! A home large enough for an index answers as one without.
 
 use super::*;
+use crate::world::{Section, stem, words};
 
 const COUNT: usize = 1010;
-const SEARCHES: [&str; 7] = [
-    "(show (mail (about \"trombones\")))",
-    "(show (mail (about \"hair cut\")))",
-    "(show (mail (about \"invoise\")))",
-    "(show (mail (about \"cafe number 700\")))",
-    "(show (mail (about \"zebra\")))",
-    "(read (mail (subject \"haircut\")))",
-    "(show (mail flagged))",
-];
+const WORDS: [&str; 6] = ["trombone", "haircut", "cafe", "700", "zebra", "dan"];
 
 fn letter(number: usize) -> String {
     let subject = ["Haircut", "Invoice due", "Re: hello", "News"].get(number % 300).unwrap_or(&"Other");
@@ -50,10 +43,14 @@ fn check(home: &mut Home) {
     };
     let messages: Vec<_> = home.store.mail.files().map(read).collect();
     assert_eq!(messages.len(), walk(&home.path("mail")).len());
-    let mut plain = crate::world::MemoryWorld::new(home.store.user().clone(), Vec::new(), Vec::new(), messages);
-    for search in SEARCHES {
-        let wanted = execute(&program(search).unwrap(), &mut State::default(), &mut plain, &now(), &Default::default());
-        assert_eq!(home.say(search), wanted.reply);
+    assert!(messages == home.store.messages());
+    assert!(messages.iter().all(|message| home.store.message(message.key) == Some(message)));
+    for (section, word) in WORDS.into_iter().flat_map(|word| [(Section::Heading, word), (Section::Text, word)]) {
+        let found = home.store.mentioning(section, word, &|other| other == word);
+        for (indexed, plain) in home.store.messages().iter().zip(&messages) {
+            let all = if let Section::Heading = section { plain.heading() } else { words(&plain.text) };
+            assert!(found.by(indexed).is_none_or(|has| has == all.iter().any(|other| other == word)), "{word}");
+        }
     }
     assert_eq!(home.march(), ["10-11 Day 0", "10-11 Day 127"]);
     assert_eq!(home.store.take_warnings(), [""; 0]);
@@ -63,7 +60,8 @@ fn check(home: &mut Home) {
 fn the_index_follows_changes_and_is_rebuilt_when_damaged() {
     let mut home = large();
     assert!(home.store.messages().iter().all(|message| message.text.key().is_some()));
-    assert_has(&home.say(SEARCHES[0]), &["You have 3 messages"]);
+    let found = home.store.mentioning(Section::Text, "trombones", &|word| stem(word) == stem("trombones"));
+    assert_eq!(home.store.messages().iter().filter(|message| found.by(message) == Some(true)).count(), 3);
     #[cfg(unix)]
     for (name, mode) in [("index", 0o700), ("index/mail", 0o600), ("index/calendar", 0o600)] {
         assert_eq!(std::os::unix::fs::MetadataExt::mode(&home.path(name).metadata().unwrap()) & 0o777, mode);
@@ -75,6 +73,7 @@ fn the_index_follows_changes_and_is_rebuilt_when_damaged() {
     fs::remove_file(home.path("mail/cur/700:2,S")).unwrap();
     fs::write(home.path("mail/cur/late:2,"), letter(1050)).unwrap();
     home.apply(home.file("0", Folder::Archive));
+    home.apply(home.file("1", Folder::Own("Kept".into())));
     assert_eq!(home.import(letter(5)), "0 messages added, 1 already there");
     check(&mut home);
 

@@ -92,6 +92,41 @@ fn two_instances_lose_none_of_each_others_changes() {
     assert_eq!(home.march(), ["21-22 "]);
 }
 
+#[test]
+fn each_chat_takes_back_its_own_changes_and_then_those_from_before_it() {
+    let mut home = two_messages();
+    home.store.apply(&[Change::Flag(home.message("a").key, true)], "earlier").unwrap();
+    home.restart();
+    let mut other = home.other_chat();
+    home.store.apply(&[tea()], "mine").unwrap();
+    other.apply(&[home.file("b", Folder::Trash)], "theirs").unwrap();
+    assert_has(&home.other_chat().undo().unwrap_err().to_string(), &["another chat that is still open"]);
+    assert_eq!(Vec::from_iter(std::iter::from_fn(|| home.store.undo().unwrap())), ["mine", "earlier"]);
+    assert_eq!(home.message("b").folder, Folder::Trash);
+    assert_eq!(Vec::from_iter(std::iter::from_fn(|| other.undo().unwrap())), ["theirs"]);
+}
+
+#[test]
+fn undo_passes_over_flags_that_were_set_since() {
+    let mut home = two_messages();
+    let [a, b] = ["a", "b"].map(|id| home.message(id).key);
+    home.store
+        .apply(&[Change::Move(a, Folder::Archive), Change::Flag(b, true), send(super::messages::draft())], "")
+        .unwrap();
+    home.store.mark_read(a).unwrap();
+    for name in [home.only("mail/cur").0, home.only("mail/.Sent").0] {
+        fs::rename(home.path(&name), home.path(&name.replace(":2,", ":2,D"))).unwrap();
+    }
+    home.store.undo().unwrap();
+    assert_eq!(Vec::from_iter(home.files().into_keys()), ["mail/cur/a:2,S", "mail/cur/b,U=7:2,DS"]);
+    assert_eq!([a, b].map(|key| home.store.message(key).unwrap().id.as_str()), ["a", "b"]);
+
+    home.apply(Change::MarkUnread(a, true));
+    home.store.mark_read(a).unwrap();
+    home.store.undo().unwrap();
+    assert_eq!((home.message("a").unread, home.store.undo()), (false, Ok(None)));
+}
+
 /// The change of this kind to the item at this place, if there is one.
 fn some_change(home: &Home, kind: u8, place: usize) -> Option<Change> {
     let event = || home.events("2027-03-08", "2027-03-22").into_iter().cycle().nth(place);

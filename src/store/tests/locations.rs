@@ -112,9 +112,11 @@ fn reading_only_writes_nothing() {
     fs::remove_file(home.path(".lock")).unwrap();
     let before = everything(home.folder.path());
     home.store = Store::open_read_only(home.folder.path(), &now()).unwrap();
-    assert_has(&home.say("(show (mail))"), &["\"b\" from Dan"]);
-    for request in ["(archive that)", "(undo)"] {
-        assert_eq!(home.say(request), "Nothing was changed, since this is running with --read-only.");
+    let key = home.message("b").key;
+    let outcomes =
+        [home.store.apply(&[Change::Flag(key, true)], ""), home.store.undo().map(drop), home.store.mark_read(key)];
+    for outcome in outcomes {
+        assert_eq!(outcome.unwrap_err().to_string(), "Nothing was changed, since this is running with --read-only.");
     }
     assert!(Store::open_read_only(&home.path("missing"), &now()).is_err());
     assert_eq!(everything(home.folder.path()), before);

@@ -1,24 +1,30 @@
 //! Tests of the store through its traits, on real files in a scratch home.
 
 mod accounts;
+mod calendars;
 #[cfg(unix)]
 mod crashes;
 mod events;
+mod folders;
 mod formats;
 mod fuzz;
+mod guests;
 mod home;
 mod importing;
 mod index;
 mod invitations;
 mod journal;
+mod later;
 mod locations;
 mod messages;
+mod parts;
 mod people;
 mod recurrence;
 #[cfg(unix)]
 mod sending;
 #[cfg(unix)]
 mod syncing;
+mod upgrading;
 #[cfg(unix)]
 mod waiting;
 
@@ -31,8 +37,6 @@ use jiff::civil::DateTime;
 use tempfile::TempDir;
 
 use super::Store;
-use crate::execute::{State, execute};
-use crate::language::program;
 use crate::world::{Address, Change, Event, Folder, Ledger, Letter, Message, MessageKey, Refusal, Scope, World};
 
 const ZONE: &str = "America/New_York";
@@ -96,7 +100,6 @@ fn assert_has(text: &str, parts: &[&str]) {
 struct Home {
     folder: TempDir,
     store: Store,
-    state: State,
 }
 
 impl Home {
@@ -108,16 +111,24 @@ impl Home {
             fs::create_dir_all(path.parent().unwrap()).unwrap();
             fs::write(path, content).unwrap();
         }
-        Self { store: Store::open(folder.path(), &now()).unwrap(), folder, state: State::default() }
+        Self { store: Store::open(folder.path(), &now()).unwrap(), folder }
     }
 
     fn mock() -> Self {
         let folder = TempDir::new().unwrap();
-        Self { store: Store::open(folder.path(), &now()).unwrap(), folder, state: State::default() }
+        Self { store: Store::open(folder.path(), &now()).unwrap(), folder }
     }
 
     fn restart(&mut self) {
         self.store = Store::open(self.folder.path(), &now()).unwrap();
+    }
+
+    fn restart_at(&mut self, time: &str) {
+        self.store = Store::open(self.folder.path(), &at(time)).unwrap();
+    }
+
+    fn other_chat(&self) -> Store {
+        Store::open(self.folder.path(), &now()).unwrap()
     }
 
     fn path(&self, name: &str) -> PathBuf {
@@ -130,12 +141,6 @@ impl Home {
 
     fn apply(&mut self, change: Change) {
         self.store.apply(&[change], "a change").unwrap();
-    }
-
-    /// The executor's reply to a program.
-    fn say(&mut self, text: &str) -> String {
-        self.store.refresh();
-        execute(&program(text).unwrap(), &mut self.state, &mut self.store, &now(), &Default::default()).reply
     }
 
     fn import(&mut self, bytes: impl AsRef<[u8]>) -> String {

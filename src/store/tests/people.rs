@@ -65,3 +65,41 @@ fn a_card_is_added_and_deleted() {
     home.apply(Change::DeleteCard(person));
     assert!(home.files().is_empty());
 }
+
+#[test]
+fn work_details_are_read_changed_and_removed() {
+    let card = "BEGIN:VCARD\nVERSION:3.0\nFN:Dan\nTITLE:Chef\nORG:Acme\\, Inc.;Sales\nADR;TYPE=home:;;1 Elm St;;;;\n\
+                ADR;TYPE=work:;Floor 2;9 Oak Ave;Denver;;;\nTZ:-07:00\nX-MS-MANAGER:Ola\nEND:VCARD\n";
+    let mut home = Home::with(&[("contacts/dan.vcf", card)]);
+    let details = |one: &Person| [&one.job, &one.company, &one.office, &one.zone].map(String::clone);
+    assert_eq!(details(&home.store.people()[0]), ["Chef", "Acme, Inc.", "Floor 2, 9 Oak Ave, Denver", "-07:00"]);
+    for (wanted, written) in [
+        (
+            ["Cook; baker", "Pie, Ltd", "Room 4, Leeds", "Europe/London"],
+            ["ORG:Pie\\, Ltd;Sales", "TZ;VALUE=text:Europe/London"],
+        ),
+        (["", "", "", ""], ["!ORG", "!MANAGER"]),
+    ] {
+        let (before, [job, company, office, zone]) = (home.store.people()[0].clone(), wanted.map(String::from));
+        let manager = (!job.is_empty()).then(|| "Kim".into());
+        let after = Person { job, company, office, zone, manager, ..before.clone() };
+        home.apply(Change::SaveCard { before: Some(Box::new(before)), after: Box::new(after.clone()) });
+        let office = if after.office.is_empty() { "1 Elm St".into() } else { after.office.clone() };
+        assert_eq!(home.store.people(), [Person { office, ..after }]);
+        assert_has(&home.read("contacts/dan.vcf"), &written);
+    }
+}
+
+#[test]
+fn a_change_touches_the_card_that_was_shown_and_only_as_it_was_shown() {
+    let card = |name| format!("BEGIN:VCARD\r\nUID:same\r\nFN:{name}\r\nEND:VCARD\r\n");
+    let mut home =
+        Home::with(&[("contacts/a.vcf", &card("Al")), ("contacts/b.vcf", &["Bo", "Cy", "Di"].map(card).concat())]);
+    let [al, bo, cy, _] = home.store.people().to_vec().try_into().unwrap();
+    home.store.apply(&[Change::DeleteCard(bo), Change::DeleteCard(cy.clone())], "").unwrap();
+    assert_eq!([home.read("contacts/a.vcf"), home.read("contacts/b.vcf")], ["Al", "Di"].map(card));
+    fs::write(home.path("contacts/a.vcf"), card("Alice")).unwrap();
+    for gone in [al, cy] {
+        assert_eq!(home.refusal(Change::DeleteCard(gone)), "stale");
+    }
+}

@@ -5,7 +5,10 @@ use std::time::Duration;
 use super::*;
 use crate::store::Review;
 
-const COMPOSE: &str = "(compose (to \"dan@example.com\") (subject \"$(touch x) -f\") (body \"On my way\"))";
+fn letter() -> Letter {
+    let (to, subject) = (vec![address("", "dan@example.com")], "$(touch x) -f".into());
+    Letter { to, subject, text: "On my way".into(), date: now().timestamp(), ..Letter::default() }
+}
 
 pub fn finish_sending(home: &Path) -> Vec<String> {
     Review::open(home).deliver(true)
@@ -26,8 +29,7 @@ pub fn recording(delay: u32) -> Home {
 }
 
 pub fn queue(home: &mut Home) -> PathBuf {
-    home.say(COMPOSE);
-    assert_has(&home.say("(confirm)"), &["Queued the message to dan@example.com.", "!Sent"]);
+    home.apply(send(letter()));
     walk(&home.path("outbox")).into_iter().find(|path| path.extension().is_some_and(|end| end == "waiting")).unwrap()
 }
 
@@ -35,9 +37,9 @@ pub fn queue(home: &mut Home) -> PathBuf {
 fn undo_stops_a_message_that_waits() {
     let mut home = recording(600);
     queue(&mut home);
-    assert_has(&home.say("(again)"), &["It leaves the outbox in 600 seconds; until then, \"undo\" stops it."]);
+    assert_eq!(home.store.send_delay(), Some(Duration::from_secs(600)));
     home.store.outbox.as_ref().unwrap().deliver(false).unwrap();
-    assert_has(&home.say("(undo)"), &["The draft is open again."]);
+    home.store.undo().unwrap();
     assert_eq!(finish_sending(home.folder.path()), [""; 0]);
     assert!(!home.path("wire").exists() && home.files().is_empty());
 }
@@ -46,14 +48,13 @@ fn undo_stops_a_message_that_waits() {
 fn a_message_goes_once_and_then_undo_says_so() {
     let mut home = recording(0);
     home.store.start_sending();
-    home.say(COMPOSE);
-    home.say("(confirm)");
+    home.apply(send(letter()));
     while home.store.messages().is_empty() {
         std::thread::sleep(Duration::from_millis(20));
         home.store.refresh();
     }
     assert_eq!(finish_sending(home.folder.path()), [""; 0]);
-    assert_has(&home.say("(undo)"), &["That message has already gone", "!draft"]);
+    assert_has(&home.store.undo().unwrap_err().to_string(), &["That message has already gone"]);
     assert_eq!((home.read("wire"), home.read("arguments")), (home.only("mail/.Sent/cur/").1, "-i -t\n".into()));
 }
 
@@ -65,7 +66,7 @@ fn a_failed_send_keeps_the_message_and_says_why() {
                   It is kept in your drafts.";
     assert_eq!(finish_sending(home.folder.path()), [wanted]);
     assert_eq!(finish_sending(home.folder.path()), [""; 0]);
-    assert_has(&home.say("(undo)"), &["The draft is open again.", "On my way"]);
+    assert_eq!(home.store.undo().unwrap().as_deref(), Some("a change"));
     assert_has(&home.only("mail/.Drafts/cur/").1, &["On my way"]);
 }
 
@@ -93,13 +94,39 @@ fn a_request_that_was_broken_off_sends_nothing() {
 }
 
 #[test]
-fn invitations_are_offered_and_a_yes_does_not_send_them() {
+fn bcc_stands_only_in_the_users_own_copy() {
     let mut home = recording(600);
-    home.say("(create (title \"Tea\") (with \"dan@example.com\") (on tomorrow) (at (pm 4)))");
-    assert_has(&home.say("(confirm)"), &["\"send the invitations\" will do that", "!outbox"]);
-    assert_eq!(home.say("(confirm)"), "Nothing is waiting for a yes.");
-    home.say("(invite that)");
-    assert_has(&home.say("(confirm)"), &["It leaves the outbox"]);
+    let bcc = Vec::from_iter(
+        ["-eve", "kim", "lee"].map(|name| address(&"Long Name ".repeat(4), &format!("{name}@example.org"))),
+    );
+    home.apply(send(Letter { bcc, text: "Bcc: is only a word here".into(), ..letter() }));
+    assert_eq!(finish_sending(home.folder.path()), [""; 0]);
+    assert_has(&home.read("wire"), &["Bcc: is only a word", "!example.org", "!Long Name"]);
+    assert_eq!(home.read("arguments"), "-i -- dan@example.com -eve@example.org kim@example.org lee@example.org\n");
+    home.store.refresh();
+    assert_eq!(home.store.messages()[0].bcc.len(), 3);
+}
+
+#[test]
+fn a_letter_for_later_goes_neither_at_exit_nor_before_a_chat_can_send_it() {
+    let mut home = recording(600);
+    home.apply(super::later::send_at(at("2027-03-11T09:00").timestamp()));
     finish_sending(home.folder.path());
-    assert_has(&home.read("wire"), &["Subject: Invitation: Tea"]);
+    home.restart_at("2027-03-11T09:00");
+    finish_sending(home.folder.path());
+    assert!(!home.path("wire").exists());
+    home.store.start_sending();
+    finish_sending(home.folder.path());
+    assert_eq!(home.read("wire"), home.only("mail/.Sent").1);
+}
+
+#[test]
+fn a_letter_goes_when_it_is_due_while_the_chat_is_idle() {
+    let mut home = recording(0);
+    home.store.run_clock();
+    home.store.start_sending();
+    home.apply(super::later::send_at(jiff::Timestamp::now() + Duration::from_secs(1)));
+    let mut waits = (0..1000).map(|_| std::thread::sleep(Duration::from_millis(20)));
+    assert!(waits.any(|()| !walk(&home.path("mail/.Sent/cur")).is_empty()));
+    assert_has(&home.read("wire"), &["Message-ID: <new@example.com>"]);
 }
