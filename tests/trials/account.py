@@ -1,5 +1,6 @@
 """From `attendant connect` through a day's work, to servers that die in the middle of a sync."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -79,7 +80,7 @@ def mail(site: Site, home: Home) -> None:
     [reply] = site.smtp.received
     found = (reply.mechanism, reply.recipients, reply.message["In-Reply-To"])
     check("the reply arrives, in its thread", found, ("PLAIN", ["dan@example.org"], "<dates@example.org>"))
-    wanted = ["Archiv: apples", "Gesendet: Re: dates Seen", "INBOX: cheese Flagged", "INBOX: dates"]
+    wanted = ["Archiv: apples", "Gesendet: Re: dates Seen", "INBOX: cheese Flagged", "INBOX: dates Answered"]
     wanted += ["INBOX: orchard Seen", "Papierkorb: bread"]
     for _ in range(2):
         check_has("sync says when it ran", home.run("sync"), "Synced")
@@ -158,10 +159,12 @@ def deaths(site: Site, home: Home) -> None:
     check("and makes our move", [one for one in site.imap.contents(SAM) if "cheese" in one], ["Archiv: cheese Flagged"])
 
     for number in range(40):
-        site.dav.ask(SAM, "PUT", f"late/{number}.ics", event(f"row{number}", "20270330", "DESCRIPTION:" + "x" * 9000))
+        site.dav.ask(
+            SAM, "PUT", f"late/{number}.ics", event(f"row{number}", "20270330", f"DESCRIPTION:{os.urandom(6000).hex()}")
+        )
     home.do('(create (title "Pruning") (on (date 29)) (at (pm 2)))')
     site.dav.dies_after = 150_000
-    check_has("Radicale dies, and sync says so", home.run("sync", status=1), "vdirsyncer")
+    check_has("Radicale dies, and sync says so", home.run("sync", status=1), "vdirsyncer: the line dropped")
     site.dav.start()
     home.run("sync")
     rows = [one for one in home.items(*MARCH) if one["title"].startswith("Row")]

@@ -167,10 +167,12 @@ fn table<'a>(settings: &'a mut Table, name: &str) -> Result<&'a mut Table> {
 /// The settings to build on, or `None` if the user has made none.
 fn own_settings(home: &Path, account: &Account, replaces: bool) -> Result<Option<Table>> {
     let path = home.join(config::FILE);
-    let found = disk::read_if_present(&path)?.filter(|bytes| bytes != super::mock::SETTINGS);
-    let Some(bytes) = found else { return Ok(None) };
+    let Some(bytes) = disk::read_if_present(&path)? else { return Ok(None) };
     let settings = text::decode(&text::normalise(&bytes), None).parse::<Table>();
     let settings = settings.with_context(|| format!("can't use {}", path.display()))?;
+    if settings == toml::from_slice(super::mock::SETTINGS)? {
+        return Ok(None);
+    }
     let mail = settings.get(MAIL).and_then(|mail| mail.get("path")?.as_str());
     ensure!(
         replaces || mail == Some(&format!("{}/{MAIL}", account.folder())),

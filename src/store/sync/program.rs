@@ -20,6 +20,9 @@ pub const REMARK: &str = "attendant: ";
 const MAX_OUTPUT: u64 = 1 << 20;
 const MAX_LINES: usize = 3;
 const MAX_COMPLAINT: usize = 400;
+/// When its token is refused, mbsync says this among its first bytes, and then waits minutes for the server to hang up.
+const STUCK: &str = "IMAP wants more steps";
+const EARLY: u64 = 4096;
 /// vdirsyncer asks before it makes the folder of each collection that it finds.
 const MAX_COLLECTIONS: usize = 1000;
 
@@ -30,11 +33,14 @@ const ADVICE: [(&[&str], &str); 7] = [
         &["mechanism(s) not available"],
         "mbsync needs a SASL plugin for XOAUTH2, such as Debian's libsasl2-modules-kdexoauth2",
     ),
-    (&["AUTHENTICATIONFAILED", "AUTHENTICATE", "LOGIN failed", "401,"], "the server refused the login"),
-    (&["certificate", "FingerprintMismatch", "Fingerprint"], "the server's certificate is neither trusted nor pinned"),
+    (&["AUTHENTICATIONFAILED", "AUTHENTICATE", "LOGIN failed", STUCK, "401,"], "the server refused the login"),
+    (&["certificate", "Fingerprint"], "the server's certificate is neither trusted nor pinned"),
     (&["completely emptied"], "if you meant to delete the last item there, run `attendant sync --force-delete`"),
     (&["vdirsyncer discover", "Not Found"], "if a calendar has come or gone, run `attendant sync --discover`"),
-    (&["unexpected EOF", "Server disconnected", "Connection reset"], "the line dropped, and the next sync carries on"),
+    (
+        &["unexpected EOF", "unexpected eof", "payload is not completed", "Server disconnected", "Connection reset"],
+        "the line dropped, and the next sync carries on",
+    ),
 ];
 
 #[derive(Debug, Clone)]
@@ -119,15 +125,21 @@ impl Program {
 
 /// Its input and output are files, so that neither it nor we can be kept waiting by a pipe.
 fn watch(command: &mut Command, input: &str, goes_on: &mut dyn FnMut() -> bool) -> Result<()> {
-    let (mut answers, mut output) = (tempfile::tempfile()?, tempfile::tempfile()?);
+    let (mut answers, written) = (tempfile::tempfile()?, tempfile::NamedTempFile::new()?);
+    let (mut output, written) = (written.reopen()?, written.into_file());
+    let mut length = 0;
     answers.write_all(input.as_bytes())?;
     answers.rewind()?;
-    let mut child = command.stdin(answers).stdout(Stdio::null()).stderr(output.try_clone()?).spawn()?;
+    let mut child = command.stdin(answers).stdout(Stdio::null()).stderr(written).spawn()?;
     let status = loop {
         if !goes_on() {
             // Both programs keep a journal, and carry on from it.
             _ = child.kill().and_then(|()| child.wait());
             bail!("it was stopped");
+        }
+        let before = std::mem::replace(&mut length, output.metadata()?.len());
+        if length > before && length < EARLY && end_of(&mut output)?.contains(STUCK) {
+            _ = child.kill();
         }
         match child.try_wait()? {
             Some(status) => break status,
