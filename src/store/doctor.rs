@@ -8,6 +8,7 @@ use jiff::ZonedDateTime;
 use super::locations::is_maildir;
 use super::mail::FOLDERS;
 use super::{Review, Store, config, init, text};
+use crate::world::Folder;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Verdict {
@@ -74,7 +75,10 @@ impl Store {
             let count = self.mail.messages().iter().filter(|message| message.folder == folder).count();
             findings.push(match is_maildir(path) {
                 true => tried(&path.join("cur"), format!("{name}: {count} in {}", path.display())),
-                false if path.starts_with(&self.home) => tried(path, format!("{name}: 0 in {}", path.display())),
+                // Many servers have no junk folder.
+                false if path.starts_with(&self.home) || folder == Folder::Junk => {
+                    tried(path, format!("{name}: 0 in {}", path.display()))
+                }
                 false => {
                     let advice = format!("if yours has another name, set `{name}` in [mail]");
                     (Verdict::Warning, format!("{name}: {} will be made when needed; {advice}", path.display()))

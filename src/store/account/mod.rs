@@ -16,7 +16,7 @@ use super::sending::{Line, Pin};
 use super::sync::{Extras, Program, Step, Syncing};
 use super::{CALENDAR, CONTACTS, MAIL, config, disk, init, text};
 
-const FOLDER: &str = "accounts";
+pub const FOLDER: &str = "accounts";
 
 /// A shell command that prints it.
 #[derive(Debug, Clone)]

@@ -13,7 +13,7 @@ use serde::Deserialize;
 
 use super::calendar::{Answer, CalendarFile, Document, Owner};
 use super::mail::{self, Attached, Enclosure, Flags, Folders};
-use super::{CALENDAR, CONTACTS, MAIL, config, contacts, disk};
+use super::{CALENDAR, CONTACTS, MAIL, account, config, contacts, disk, sync};
 use crate::world::{Address, Attendance, Event, Folder, Frequency, Letter, Person, Repeat, Scope};
 
 const USER: &str = "sam";
@@ -31,8 +31,10 @@ pub fn fill_if_empty(home: &Path, now: &ZonedDateTime) -> Result<()> {
     }
     disk::create_folder(home)?;
     let entries = fs::read_dir(home).with_context(|| format!("can't read {}", home.display()))?;
-    let is_empty =
-        entries.flatten().all(|entry| [disk::LOCK, ".DS_Store"].iter().any(|name| entry.file_name() == *name));
+    // A first sync that failed leaves its folders, and no settings.
+    let is_empty = entries.flatten().all(|entry| {
+        [disk::LOCK, ".DS_Store", account::FOLDER, sync::FOLDER].iter().any(|name| entry.file_name() == *name)
+    });
     ensure!(
         is_empty || home.join(UNFINISHED).exists() || is_ready(),
         "{} has files but no {}; add one, or choose an empty folder to get the mock data",

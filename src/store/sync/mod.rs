@@ -16,7 +16,7 @@ pub use self::syncer::Syncer;
 use super::sending::Line;
 use super::{disk, locations, text};
 
-const FOLDER: &str = "sync";
+pub const FOLDER: &str = "sync";
 const VERSION: u32 = 1;
 const MINUTES: u64 = 5;
 const MAX_MINUTES: u64 = 24 * 60;

@@ -34,7 +34,7 @@ const ADVICE: [(&[&str], &str); 7] = [
         "mbsync needs a SASL plugin for XOAUTH2, such as Debian's libsasl2-modules-kdexoauth2",
     ),
     (&["AUTHENTICATIONFAILED", "AUTHENTICATE", "LOGIN failed", STUCK, "401,"], "the server refused the login"),
-    (&["certificate", "Fingerprint"], "the server's certificate is neither trusted nor pinned"),
+    (&["certificate"], "the server's certificate is neither trusted nor pinned"),
     (&["completely emptied"], "if you meant to delete the last item there, run `attendant sync --force-delete`"),
     (&["vdirsyncer discover", "Not Found"], "if a calendar has come or gone, run `attendant sync --discover`"),
     (
@@ -172,6 +172,8 @@ fn complaint(output: &str) -> Option<String> {
     let mut lines = Vec::new();
     for line in output.lines().filter_map(|line| if has_marks { marked(line) } else { Some(line) }).map(str::trim) {
         let line = line.trim_start_matches("Unknown error occurred").trim_start_matches([':', ' ']);
+        // Of a fingerprint that differs, vdirsyncer says nothing but the two, as Python's bytes.
+        let line = if line.contains("(b'") || line.contains("(b\"") { "it has another certificate" } else { line };
         if !line.is_empty() && !is_noise(line) && !lines.contains(&line) && lines.len() < MAX_LINES {
             lines.push(line);
         }
