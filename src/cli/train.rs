@@ -59,10 +59,15 @@ impl Train {
         let mut settings = self.recipe.as_deref().map(training::settings).transpose()?.unwrap_or_default();
         settings.extend(self.arch.map(Value::try_from).transpose()?.map(|arch| ("arch".to_owned(), arch)));
         settings.extend(flags.history.map(|turns| ("history".to_owned(), Value::Integer(turns as i64))));
+        let names_users = settings.contains_key("held_out_users");
         let mut recipe = Recipe::with(settings).context("the recipe can't be used")?;
         let absent = self.corpora.is_some() && recipe.written_weight > 0.0 && !recipe.written.exists();
         match self.written {
-            Some(folder) => recipe.written = folder,
+            Some(folder) => {
+                // The built-in recipe's users need not be in another folder.
+                recipe.held_out_users.retain(|user| names_users || folder.join(format!("{user}.txt")).exists());
+                recipe.written = folder;
+            }
             None if absent => {
                 eprintln!("There is no {} here, so only the corpora are trained on", recipe.written.display());
                 recipe.written_weight = 0.0;
