@@ -48,4 +48,7 @@ def layout(site: Site, name: str, kind: str) -> None:
         site.imap.deliver(user, "figs")
         sync()
         check(f"{kind}: new mail appears while running", len(ask('(show (mail (subject "figs")))')["shown"]), 1)
-        check(f"{kind}: undo leaves a move that has been synced", ask("(undo)")["status"], "failed")
+        check(f"{kind}: undo takes back a move that has been synced", ask("(undo)")["status"], "done")
+    for _ in range(2):
+        sync()
+        check(f"{kind}: and the server follows", site.imap.contents(user), sorted([*wanted, "INBOX: figs"]))
