@@ -167,7 +167,14 @@ impl Finder {
                 Some(found) => {
                     let flags = Flags::of(&from).changed_as(&Flags::of(&to), &Flags::of(&found));
                     let stays = mail::maildir_of(&from) == mail::maildir_of(&to) && name(&from) == name(&to);
-                    let from = mail::reflagged_path(if stays { &found } else { &from }, &flags);
+                    let has_uid =
+                        |path: &Path| path.file_name().is_some_and(|name| name.to_string_lossy().contains(",U="));
+                    let is_uploaded = !stays && has_uid(&from) && has_uid(&found);
+                    let from = match mail::maildir_of(&from).zip(name(&found)).filter(|_| is_uploaded) {
+                        // The server has forgotten the UID in the old name, so mbsync would never upload that again.
+                        Some((maildir, name)) => mail::reflagged_path(&maildir.join("new").join(name), &flags),
+                        None => mail::reflagged_path(if stays { &found } else { &from }, &flags),
+                    };
                     (from != found).then_some(Step::Move { from, to: found })?
                 }
                 None => Step::Move { from, to },

@@ -48,6 +48,16 @@ fn text_adds_no_header() {
 }
 
 #[test]
+fn undoing_a_move_that_was_uploaded_brings_back_no_uid() {
+    let mut home = Home::with(&[("mail/cur/17.host,U=42:2,S", &mail("one"))]);
+    home.apply(home.file("one", Folder::Archive));
+    let name = home.only("mail/").0;
+    fs::rename(home.path(&name), home.path(&name.replace(":2,", ",U=9:2,"))).unwrap();
+    home.store.undo().unwrap();
+    assert_eq!(home.only("mail/").0, name.replace(".Archive/", ""));
+}
+
+#[test]
 fn moved_mail_loses_its_uid_and_keeps_its_flags() {
     let mut home = Home::with(&[("mail/cur/17.host,U=42:2,RSa", &mail("one"))]);
     let key = home.message("one").key;
