@@ -5,12 +5,17 @@ use serde::Serialize;
 use crate::execute::{Item, Outcome, Status};
 use crate::language::Expr;
 use crate::parser::{Reading, SourceToken, Step};
+use crate::world::Letter;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Answer {
     pub status: Status,
     pub reply: String,
     pub shown: Vec<Item>,
+    /// Every message that a yes would now send.
+    pub outgoing: Vec<Letter>,
+    /// The words of the line that ask for what the program does not do.
+    pub unused: Vec<String>,
     /// `None` for a line that was not a turn: most commands, and whatever was refused.
     pub trace: Option<Trace>,
     /// Whether the user asked to leave.
@@ -42,7 +47,7 @@ pub enum Origin {
 impl Answer {
     /// An answer to a line that is not a turn.
     pub fn aside(status: Status, reply: impl Into<String>) -> Self {
-        Self { status, reply: reply.into(), shown: Vec::new(), trace: None, quit: false }
+        Self::new(Outcome::saying(status, reply.into()), None)
     }
 
     /// An answer to a command that may have failed.
@@ -53,8 +58,8 @@ impl Answer {
         }
     }
 
-    pub(super) fn of_turn(Outcome { status, reply, shown }: Outcome, trace: Trace) -> Self {
-        Self { status, reply, shown, trace: Some(trace), quit: false }
+    pub(super) fn new(Outcome { status, reply, shown, outgoing, unused }: Outcome, trace: Option<Trace>) -> Self {
+        Self { status, reply, shown, outgoing, unused, trace, quit: false }
     }
 }
 

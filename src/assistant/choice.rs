@@ -1,38 +1,116 @@
 //! Which of the parser's readings to act on, and when to ask instead.
 
+use std::ops::Range;
+
+use jiff::ZonedDateTime;
 use serde::{Deserialize, Serialize};
 
-use crate::execute::Status;
-use crate::language::{Expr, gloss};
+use crate::execute::{Outcome, Status, Terms};
+use crate::language::request::{Request, Set};
+use crate::language::{Expr, gloss, lower};
 use crate::parser::Reading;
+use crate::world::Settings;
 
-/// Under this confidence, a reading that would change something at once is offered and not run.
-const DOUBTFUL: f32 = 0.15;
-/// Under this one, a reading that is run comes with the others that could have been meant.
-const UNSURE: f32 = 0.3;
-/// A reading that can't execute yields only to one that has at least this share of its probability.
-const NEARLY_AS_LIKELY: f32 = 0.5;
+/// Under this confidence, a reading that would change or propose something is offered with its rivals, and not run.
+const DOUBTFUL: f32 = 0.3;
+/// The same for one that only answers, or that takes up or drops what the user has seen.
+const VERY_DOUBTFUL: f32 = 0.15;
+/// Under this one, even filing a single message waits for a yes, and the reply names the other readings.
+const UNSURE: f32 = 0.5;
+/// From this one on, the other readings are not worth trying.
+const SURE: f32 = 0.9;
+/// A reading that finds nothing to act on yields only to one that has at least this share of its probability.
+const NEARLY_AS_LIKELY: f32 = 0.15;
+/// A stretch of words at least this likely to be unused stops the turn.
+const UNUSED: f32 = 0.95;
 const MAX_OFFERED: usize = 3;
 
 /// What running a program would do.
 pub struct Forecast {
-    pub status: Status,
+    pub outcome: Outcome,
+    /// Whether it would change something at once.
     pub changes: bool,
 }
 
-/// The reading to act on: the best, unless it would fail and one nearly as likely would not.
-pub fn choose(readings: &[Reading], forecast: impl Fn(&Expr) -> Forecast) -> Option<&Reading> {
-    let best = readings.first()?;
-    let near = readings.iter().take_while(|other| other.confidence >= best.confidence * NEARLY_AS_LIKELY).count();
-    if near < 2 {
-        return Some(best);
-    }
-    readings[..near].iter().find(|reading| forecast(&reading.program).status != Status::Failed).or(Some(best))
+/// What to do about a turn.
+pub struct Choice {
+    /// Its confidence takes in that of the readings which come to the same.
+    pub reading: Reading,
+    /// The program that was likelier, and found nothing.
+    pub passed_over: Option<Expr>,
+    /// The other programs that are worth offering.
+    pub rivals: Vec<Expr>,
+    /// Whether to ask before running it.
+    pub is_doubtful: bool,
+    pub changes: bool,
 }
 
-/// Whether to ask before acting on a reading.
-pub fn is_doubtful(reading: &Reading, forecast: impl Fn(&Expr) -> Forecast) -> bool {
-    reading.confidence < DOUBTFUL && forecast(&reading.program).changes
+impl Choice {
+    pub fn is_unsure(&self) -> bool {
+        self.reading.confidence < UNSURE
+    }
+
+    /// The chosen program first.
+    pub fn offered(&self) -> Vec<Expr> {
+        [vec![self.reading.program.clone()], self.rivals.clone()].concat()
+    }
+}
+
+/// The stretches of a line that ask for something which a reading of it leaves out.
+pub fn unused(reading: &Reading) -> Vec<Range<usize>> {
+    let leaves_all = matches!(lower(&reading.program), Ok(Request::Noted | Request::Unsupported | Request::Thanks));
+    reading.unused.stretches(UNUSED).into_iter().map(|(bytes, _)| bytes).filter(|_| !leaves_all).collect()
+}
+
+/// The likeliest reading, unless what it names is not there, and a close one finds it with the same verb and words.
+pub fn choose(readings: &[Reading], forecast: impl Fn(&Expr) -> Forecast) -> Option<Choice> {
+    let best = readings.first()?;
+    if best.confidence >= SURE {
+        return Some(Choice {
+            reading: best.clone(),
+            passed_over: None,
+            rivals: Vec::new(),
+            is_doubtful: false,
+            changes: false,
+        });
+    }
+    let mut tried: Vec<(Reading, Forecast)> = Vec::new();
+    for reading in readings {
+        let forecast = forecast(&reading.program);
+        let is_same = |other: &Forecast| {
+            let (one, other) = (&forecast.outcome, &other.outcome);
+            let shows_the_same = one.status == Status::Done && !one.shown.is_empty() && one.shown == other.shown;
+            one.status == other.status && (one.reply == other.reply || (shows_the_same && !forecast.changes))
+        };
+        match tried.iter_mut().find(|(_, other)| other.changes == forecast.changes && is_same(other)) {
+            Some((likelier, _)) => likelier.confidence += reading.confidence,
+            None => tried.push((reading.clone(), forecast)),
+        }
+    }
+    tried.sort_by(|(one, _), (other, _)| other.confidence.total_cmp(&one.confidence));
+    let (first, least) = (tried[0].0.program.clone(), tried[0].0.confidence * NEARLY_AS_LIKELY);
+    let finds = |(reading, forecast): &(Reading, Forecast)| {
+        reading.confidence >= least
+            && reading.program.says_as_much_as(&first)
+            && forecast.outcome.status != Status::Failed
+    };
+    let at = tried.iter().position(finds).unwrap_or(0);
+    let (mut reading, Forecast { outcome, changes }) = tried.remove(at);
+    if at > 0 {
+        reading.confidence += tried[0].0.confidence;
+    }
+    let is_reaction = lower(&reading.program).is_ok_and(|request| request.is_reaction());
+    let is_doubtful = match outcome.status {
+        // A question has its own answer, which will settle the matter.
+        Status::Ask | Status::Declined | Status::Failed => false,
+        _ if is_reaction => changes && reading.confidence < VERY_DOUBTFUL,
+        Status::Confirm => reading.confidence < DOUBTFUL,
+        Status::Done => reading.confidence < if changes { DOUBTFUL } else { VERY_DOUBTFUL },
+    };
+    let is_worth_naming = reading.confidence < UNSURE && (is_doubtful || outcome.status != Status::Ask);
+    tried.retain(|(_, rival)| is_worth_naming && !matches!(rival.outcome.status, Status::Failed | Status::Declined));
+    let rivals = tried.into_iter().map(|(rival, _)| rival.program).take(MAX_OFFERED - 1).collect();
+    Some(Choice { reading, passed_over: (at > 0).then_some(first), rivals, is_doubtful, changes })
 }
 
 /// A question that the assistant asked of its own accord. The executor knows nothing of it.
@@ -45,21 +123,26 @@ pub enum Doubt {
     Proposal,
 }
 
-/// The programs worth offering, with the chosen one first.
-pub fn offer(chosen: &Reading, readings: &[Reading], forecast: impl Fn(&Expr) -> Forecast) -> Vec<Expr> {
-    let others = readings.iter().map(|reading| &reading.program).filter(|&program| {
-        *program != chosen.program && !matches!(forecast(program).status, Status::Failed | Status::Declined)
-    });
-    std::iter::once(&chosen.program).chain(others).take(MAX_OFFERED).cloned().collect()
+/// How the parser's doubts bore on a turn. A session keeps this, so that the turn plays the same again.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Caution {
+    /// What was asked in place of running the program.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub doubt: Option<Doubt>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unused: Vec<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unsure: bool,
 }
 
-/// What else to mention beside a reading that is run.
-pub fn rivals(chosen: &Reading, readings: &[Reading], forecast: impl Fn(&Expr) -> Forecast) -> Vec<Expr> {
-    // A question has its own numbered list, and its answer will settle the matter.
-    if chosen.confidence >= UNSURE || forecast(&chosen.program).status == Status::Ask {
-        return Vec::new();
+impl Caution {
+    pub fn terms<'a>(&'a self, now: &'a ZonedDateTime, settings: &'a Settings) -> Terms<'a> {
+        Terms { now, settings, unused: &self.unused, is_unsure: self.unsure }
     }
-    offer(chosen, readings, forecast).split_off(1)
+}
+
+pub fn instead_of(passed_over: &Expr) -> String {
+    format!("\nI first read that as: {}. That found nothing, so I took the next reading.", gloss(passed_over))
 }
 
 pub fn or_did_you_mean(rivals: &[Expr]) -> String {
@@ -86,12 +169,14 @@ pub enum Response<'a> {
 }
 
 pub fn response<'a>(program: &Expr, offered: &'a [Expr]) -> Response<'a> {
-    let chosen = match program.head() {
-        "confirm" => offered.first(),
-        "pick" if program.has("final") => offered.last(),
-        "pick" => program.value("nth").and_then(Expr::number).and_then(|n| offered.get(n.checked_sub(1)? as usize)),
-        "again" => None,
-        "discard" => return Response::Refused,
+    let chosen = match lower(program) {
+        Ok(Request::Confirm) => offered.first(),
+        Ok(Request::Pick(Set::Final)) => offered.last(),
+        Ok(Request::Pick(Set::Numbers(ranges))) if let [(nth, _)] = ranges[..] => {
+            offered.get((nth as usize).wrapping_sub(1))
+        }
+        Ok(Request::Pick(_) | Request::Again) => None,
+        Ok(Request::Discard) => return Response::Refused,
         _ => return Response::Unrelated,
     };
     chosen.map_or(Response::Unclear, Response::Chose)

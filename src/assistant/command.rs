@@ -6,9 +6,10 @@ use crate::language::{self, Expr};
 use crate::parser::MAX_HISTORY;
 
 /// Each command with what it does, for every kind of help.
-pub const COMMANDS: [(&str, &str); 10] = [
+pub const COMMANDS: [(&str, &str); 11] = [
     ("/correct", "choose among the last turn's readings"),
     ("/correct PROGRAM", "take back the last turn and run this program instead"),
+    ("/run PROGRAM", "run this program as a turn of its own"),
     ("/corrections", "list your corrections"),
     ("/forget N", "remove correction N"),
     ("/compare", "read the last turn without history, and with no pointer"),
@@ -22,6 +23,7 @@ pub const COMMANDS: [(&str, &str); 10] = [
 #[derive(Debug, PartialEq)]
 pub enum Command {
     Correct(Expr),
+    Run(Expr),
     Readings,
     /// By its number among the readings just listed.
     Choose(usize),
@@ -43,12 +45,12 @@ impl Command {
     /// Reads what follows the `/`, or says why it is refused.
     pub fn read(text: &str) -> Result<Self, String> {
         let (name, rest) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
+        let program = |text| language::program(text).map_err(|why| format!("That is not a program: {why}."));
         match (name, rest.trim()) {
             ("correct", "") => Ok(Self::Readings),
             ("correct", number) if let Ok(number) = number.parse() => Ok(Self::Choose(number)),
-            ("correct", program) => {
-                language::program(program).map(Self::Correct).map_err(|why| format!("That is not a program: {why}."))
-            }
+            ("correct", text) => program(text).map(Self::Correct),
+            ("run", text) => program(text).map(Self::Run),
             ("corrections", "") => Ok(Self::Corrections),
             ("forget", number) => {
                 number.parse().map(Self::Forget).map_err(|_| "/forget takes a number from /corrections.".into())

@@ -1,5 +1,6 @@
 //! Putting the last turn right: listing its readings, taking it back, and remembering the correction.
 
+use super::choice::Caution;
 use super::session::Kind;
 use super::{Answer, Assistant, How, Label, Origin, Trace, window};
 use crate::execute::Status;
@@ -64,12 +65,13 @@ impl Assistant {
             }
         }
         notes.extend(took_back.then_some("I took back what the last turn did."));
-        self.standing = self.before_last_turn.clone();
-        let mut outcome = self.run(&program, &now);
+        self.standing.doubt.clone_from(&self.before_last_turn.doubt);
+        self.standing.state.go_back_to(&self.before_last_turn.state, &mut self.world);
+        let mut outcome = self.run(&program, &Caution::default(), &now);
         if !notes.is_empty() {
             outcome.reply.insert_str(0, &(notes.join(" ") + "\n"));
         }
-        self.end_turn(Kind::Correction, outcome, Trace::given(program, Origin::User), None, &now)
+        self.end_turn(Kind::Correction, outcome, Trace::given(program, Origin::User), Caution::default(), &now)
     }
 
     pub(super) fn forget(&mut self, number: usize) -> Answer {

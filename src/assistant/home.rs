@@ -1,13 +1,14 @@
 //! The world that a conversation acts on, and three ways to run a program on it: on record, as a rehearsal, or on a copy.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use jiff::{ToSpan, ZonedDateTime};
 
 use crate::store::Store;
 use crate::world::{
-    Address, Calendar, Change, Event, EventKey, Folder, Invitation, Ledger, Letter, MemoryWorld, Mentions, Message,
-    MessageKey, Person, Refusal, Section, Settings, World,
+    Address, Calendar, Change, Event, EventKey, Folder, Invitation, Ledger, Letter, LocalFile, MemoryWorld, Mentions,
+    Message, MessageKey, Part, Person, Refusal, Section, Settings, World,
 };
 
 /// A ledger with the user's settings, whose contents other programs may change.
@@ -37,18 +38,23 @@ impl Home for Store {
     }
 }
 
-macro_rules! without_drafts {
+/// What `undo` passes over goes straight to the home.
+macro_rules! unrecorded {
     () => {
-        fn mark_read(&mut self, _: MessageKey) -> Result<(), Refusal> {
-            Err(Refusal::Stale)
+        fn mark_read(&mut self, key: MessageKey) -> Result<(), Refusal> {
+            self.home.mark_read(key)
         }
 
-        fn keep_draft(&mut self, _: Option<MessageKey>, _: &Letter) -> Result<MessageKey, Refusal> {
-            Err(Refusal::Stale)
+        fn keep_draft(&mut self, key: Option<MessageKey>, letter: &Letter) -> Result<MessageKey, Refusal> {
+            self.home.keep_draft(key, letter)
         }
 
-        fn forget_draft(&mut self, _: MessageKey) -> Result<(), Refusal> {
-            Err(Refusal::Stale)
+        fn forget_draft(&mut self, key: MessageKey) -> Result<(), Refusal> {
+            self.home.forget_draft(key)
+        }
+
+        fn open(&mut self, part: &Part) -> Result<(), Refusal> {
+            self.home.open(part)
         }
     };
 }
@@ -104,7 +110,7 @@ impl Recorded {
 }
 
 impl Ledger for Recorded {
-    without_drafts!();
+    unrecorded!();
 
     fn apply(&mut self, changes: &[Change], summary: &str) -> Result<(), Refusal> {
         self.home.apply(changes, summary)?;
@@ -129,7 +135,27 @@ pub struct Rehearsal<'a> {
 }
 
 impl Ledger for Rehearsal<'_> {
-    without_drafts!();
+    fn mark_read(&mut self, _: MessageKey) -> Result<(), Refusal> {
+        Ok(())
+    }
+
+    /// A chat that is taken up again finds the draft that it left.
+    fn keep_draft(&mut self, key: Option<MessageKey>, letter: &Letter) -> Result<MessageKey, Refusal> {
+        let is_it = |kept: &&Message| {
+            (&kept.folder, &kept.to, &kept.subject) == (&Folder::Drafts, &letter.to, &letter.subject)
+                && kept.text.trim() == letter.text.trim()
+        };
+        self.home.messages().iter().find(is_it).map(|kept| kept.key).or(key).ok_or(Refusal::Stale)
+    }
+
+    fn forget_draft(&mut self, _: MessageKey) -> Result<(), Refusal> {
+        Ok(())
+    }
+
+    fn open(&mut self, _: &Part) -> Result<(), Refusal> {
+        self.changed = true;
+        Ok(())
+    }
 
     fn apply(&mut self, _: &[Change], _: &str) -> Result<(), Refusal> {
         self.changed = true;
@@ -154,13 +180,14 @@ impl Scratch {
     pub fn copy(home: &dyn Home, now: &ZonedDateTime) -> Self {
         let events = home.events(&now.saturating_sub(1.year()), &now.saturating_add(2.years()));
         let world = MemoryWorld::new(home.user().clone(), home.people().to_vec(), events, home.messages().to_vec())
-            .with_places(home.folders(), home.calendars());
+            .with_places(home.folders(), home.calendars())
+            .with_invitations(home.invitations(now));
         Self { home: world, settings: home.settings() }
     }
 }
 
 impl Ledger for Scratch {
-    without_drafts!();
+    unrecorded!();
 
     fn apply(&mut self, changes: &[Change], summary: &str) -> Result<(), Refusal> {
         self.home.apply(changes, summary)
@@ -218,6 +245,18 @@ macro_rules! world_of_home {
 
             fn occurrences(&self, key: &EventKey, from: &ZonedDateTime, to: &ZonedDateTime) -> Vec<Event> {
                 self.home.occurrences(key, from, to)
+            }
+
+            fn invitations(&self, now: &ZonedDateTime) -> Vec<Invitation> {
+                self.home.invitations(now)
+            }
+
+            fn files_named(&self, path: &str) -> Vec<LocalFile> {
+                self.home.files_named(path)
+            }
+
+            fn place_for(&self, directory: Option<&str>, name: &str, taken: &[PathBuf]) -> Result<PathBuf, Refusal> {
+                self.home.place_for(directory, name, taken)
             }
 
             fn send_delay(&self) -> Option<Duration> {

@@ -11,6 +11,7 @@ mod correct;
 mod corrections;
 mod explain;
 mod home;
+mod known;
 mod label;
 pub mod lines;
 mod model;
@@ -23,7 +24,8 @@ use std::path::{Path, PathBuf};
 use jiff::ZonedDateTime;
 
 pub use answer::{Answer, Origin, Trace};
-use choice::{Doubt, Forecast, Response};
+pub use choice::unused;
+use choice::{Caution, Choice, Doubt, Forecast, Response};
 pub use clock::{Clock, YEARS};
 pub use command::COMMANDS;
 use command::Command;
@@ -38,18 +40,19 @@ pub use model::Model;
 pub use replay::Replay;
 use session::{Kind, Moment, Record, Session};
 
-use crate::execute::{Draft, Outcome, State, Status, execute};
-use crate::language::{Act, Expr, Situation, gloss};
-use crate::parser::{MAX_HISTORY, Reading, Utterance};
-use crate::world::World;
+use crate::execute::{Conversation, Draft, Outcome, Status, Terms, execute};
+use crate::language::request::Request;
+use crate::language::{Act, Expr, Situation, gloss, lower};
+use crate::parser::{MAX_HISTORY, MAX_LINE, Utterance};
+use crate::world::{Ledger, World};
 
-/// About 17,000 words. The parser's time grows with a line's length, so a line must have a limit.
+/// For any line, a program included. One that is parsed may have [`MAX_LINE`] characters.
 pub const MAX_LINE_BYTES: usize = 100_000;
 
 /// All of the conversation that a turn can change, apart from the world.
 #[derive(Clone, Default)]
 struct Standing {
-    state: State,
+    state: Conversation,
     doubt: Option<Doubt>,
 }
 
@@ -61,12 +64,10 @@ impl Standing {
         }
     }
 
-    /// The proposal that a yes would carry out.
-    fn proposal(&self) -> Option<&str> {
-        use Act::{ProposedChange, ProposedCreate, ProposedDelete, ProposedOther, ProposedSend};
-        let act = self.state.situation().act;
-        let proposed = matches!(act, ProposedCreate | ProposedChange | ProposedDelete | ProposedOther | ProposedSend);
-        self.state.waiting().filter(|_| proposed)
+    /// The proposal that a yes would carry out, shown again because the last line was not understood.
+    fn not_sure(&self) -> Option<Outcome> {
+        let (proposal, words) = self.state.proposal().zip(self.state.waiting())?;
+        Some(Outcome { reply: choice::not_sure(words), ..proposal.clone() })
     }
 }
 
@@ -101,7 +102,7 @@ impl Assistant {
         history: usize,
     ) -> Self {
         Self {
-            model,
+            model: model.knowing(known::known(&*home, &clock.now(), &[])),
             world: Recorded::new(home),
             clock,
             session: Session::new(sessions.into()),
@@ -133,6 +134,9 @@ impl Assistant {
             Some(Err(why)) => Answer::aside(Status::Failed, why),
             None if line.is_empty() => {
                 Answer::aside(Status::Declined, "That line was empty. Ask about your mail or calendar, or type /help.")
+            }
+            None if line.chars().nth(MAX_LINE).is_some() => {
+                Answer::aside(Status::Failed, format!("That line is over the limit of {MAX_LINE} characters."))
             }
             None => self.turn(line),
         }
@@ -207,28 +211,36 @@ impl Assistant {
             Err(error) => return Answer::aside(Status::Failed, format!("The parser failed: {error:#}.")),
         };
         let now = self.begin_turn(text);
-        let Some(reading) = choice::choose(&parse.readings, |program| self.forecast(program, &now)).cloned() else {
+        let Some(choice) = choice::choose(&parse.readings, |program| self.forecast(program, &now)) else {
             return Answer::aside(Status::Failed, "The parser found no reading.");
         };
-        self.last_turn = Some(LastTurn { seen, program: reading.program.clone() });
-        let (outcome, doubt) = match self.ask_if_doubtful(&reading, &parse.readings, &now) {
-            Some(question) => (question, self.standing.doubt.clone()),
-            None => (self.run_reading(&reading, &parse.readings, &now), None),
+        self.last_turn = Some(LastTurn { seen, program: choice.reading.program.clone() });
+        let unused = unused(&choice.reading).into_iter().map(|bytes| text[bytes].to_owned()).collect();
+        let mut caution = Caution { doubt: None, unused, unsure: choice.is_unsure() };
+        let outcome = match self.doubt_about(&choice) {
+            Some(doubt) => self.ask(caution.doubt.insert(doubt)),
+            None => self.run_choice(&choice, &caution, &now),
         };
-        self.end_turn(Kind::Turn, outcome, Trace::new(reading, parse.source), doubt, &now)
+        self.end_turn(Kind::Turn, outcome, Trace::new(choice.reading, parse.source), caution, &now)
+    }
+
+    /// Runs a program as a turn of its own. To the parser it is as if the user had said its gloss.
+    pub fn run_program(&mut self, program: Expr) -> Answer {
+        self.run_given(Kind::Command, &gloss(&program), Vec::new(), Trace::given(program, Origin::User))
     }
 
     /// A turn whose program is not the parser's.
     fn run_given(&mut self, kind: Kind, text: &str, seen: Vec<Utterance>, trace: Trace) -> Answer {
         let now = self.begin_turn(text);
         self.last_turn = Some(LastTurn { seen, program: trace.program.clone() });
-        let outcome = self.run(&trace.program, &now);
-        self.end_turn(kind, outcome, trace, None, &now)
+        let outcome = self.run(&trace.program, &Caution::default(), &now);
+        self.end_turn(kind, outcome, trace, Caution::default(), &now)
     }
 
     fn command(&mut self, command: Command, listed: &[Expr]) -> Answer {
         match command {
             Command::Correct(program) => self.correct(program),
+            Command::Run(program) => self.run_program(program),
             Command::Readings => self.list_readings(),
             Command::Choose(number) => match number.checked_sub(1).and_then(|at| listed.get(at)) {
                 Some(program) => self.correct(program.clone()),
@@ -283,7 +295,7 @@ impl Assistant {
         kind: Kind,
         outcome: Outcome,
         trace: Trace,
-        doubt: Option<Doubt>,
+        caution: Caution,
         now: &ZonedDateTime,
     ) -> Answer {
         let record = Record {
@@ -293,7 +305,7 @@ impl Assistant {
             situation: self.before_last_turn.situation(),
             program: trace.program.clone(),
             confidence: trace.confidence,
-            doubt,
+            caution,
             status: Some(outcome.status),
             reply: outcome.reply.clone(),
             moment: Moment(now.clone()),
@@ -304,7 +316,9 @@ impl Assistant {
         if let (Err(error), Some(folder)) = (self.session.append(record), &self.session.folder) {
             self.warnings.push(format!("this turn was not saved in {}: {error}", folder.display()));
         }
-        Answer::of_turn(outcome, trace)
+        let options = if self.history == 0 { Vec::new() } else { self.standing.state.options() };
+        self.model = self.model.knowing(known::known(&self.world, now, &options));
+        Answer::new(outcome, Some(trace))
     }
 
     fn forecast(&self, program: &Expr, now: &ZonedDateTime) -> Forecast {
@@ -312,58 +326,68 @@ impl Assistant {
         if let Some(Doubt::Which(offered)) = &self.standing.doubt
             && !matches!(choice::response(program, offered), Response::Unrelated)
         {
-            return Forecast { status: Status::Done, changes: false };
+            return Forecast { outcome: Outcome::saying(Status::Done, program.to_string()), changes: false };
         }
         let mut rehearsal = Rehearsal { home: &self.world, changed: false };
-        let mut state = self.standing.state.clone();
-        let outcome = execute(program, &mut state, &mut rehearsal, now, &self.world.home.settings());
-        Forecast { status: outcome.status, changes: rehearsal.changed }
+        let settings = self.world.home.settings();
+        let outcome = play(program, &mut self.standing.state.clone(), &mut rehearsal, Terms::new(now, &settings));
+        Forecast { outcome, changes: rehearsal.changed }
     }
 
-    fn ask_if_doubtful(&mut self, reading: &Reading, readings: &[Reading], now: &ZonedDateTime) -> Option<Outcome> {
-        let forecast = |program: &Expr| self.forecast(program, now);
-        let agrees_again =
-            self.standing.doubt == Some(Doubt::Proposal) && matches!(reading.program.head(), "confirm" | "send");
-        if agrees_again || !choice::is_doubtful(reading, forecast) {
+    /// What to ask in place of running a reading, if anything.
+    fn doubt_about(&self, choice: &Choice) -> Option<Doubt> {
+        let agrees = matches!(lower(&choice.reading.program), Ok(Request::Confirm | Request::Send(None)));
+        if !choice.is_doubtful || (agrees && self.standing.doubt == Some(Doubt::Proposal)) {
             return None;
         }
         // A list would come between a proposal and the yes that carries it out, so the proposal is shown again.
-        let (doubt, outcome) = if let Some(proposal) = self.standing.proposal() {
-            (Doubt::Proposal, saying(Status::Confirm, choice::not_sure(proposal)))
-        } else {
-            let offered = choice::offer(reading, readings, forecast);
-            let question = saying(Status::Ask, choice::did_you_mean(&offered));
-            (Doubt::Which(offered), question)
-        };
-        self.standing.doubt = Some(doubt);
-        Some(outcome)
+        let is_proposing = self.standing.state.proposal().is_some();
+        Some(if is_proposing && choice.changes { Doubt::Proposal } else { Doubt::Which(choice.offered()) })
     }
 
-    fn run_reading(&mut self, reading: &Reading, readings: &[Reading], now: &ZonedDateTime) -> Outcome {
-        self.listed = choice::rivals(reading, readings, |program| self.forecast(program, now));
-        let mut outcome = self.run(&reading.program, now);
-        if !self.listed.is_empty() {
+    fn ask(&mut self, doubt: &Doubt) -> Outcome {
+        self.standing.doubt = Some(doubt.clone());
+        match doubt {
+            Doubt::Proposal => {
+                self.standing.not_sure().unwrap_or_else(|| Outcome::saying(Status::Done, choice::not_sure("")))
+            }
+            Doubt::Which(offered) => {
+                self.standing.state.hold();
+                Outcome::saying(Status::Ask, choice::did_you_mean(offered))
+            }
+        }
+    }
+
+    fn run_choice(&mut self, choice: &Choice, caution: &Caution, now: &ZonedDateTime) -> Outcome {
+        let mut outcome = self.run(&choice.reading.program, caution, now);
+        outcome.reply.extend(choice.passed_over.iter().map(choice::instead_of));
+        if !choice.rivals.is_empty() {
+            self.listed.clone_from(&choice.rivals);
             outcome.reply += &choice::or_did_you_mean(&self.listed);
         }
         outcome
     }
 
-    fn run(&mut self, program: &Expr, now: &ZonedDateTime) -> Outcome {
-        let mut program = program;
+    fn run(&mut self, program: &Expr, caution: &Caution, now: &ZonedDateTime) -> Outcome {
+        let (mut program, settings) = (program, self.world.home.settings());
+        let mut terms = caution.terms(now, &settings);
         let doubt = self.standing.doubt.take();
         if let Some(Doubt::Which(offered)) = &doubt {
             match choice::response(program, offered) {
-                Response::Chose(chosen) => program = chosen,
+                Response::Chose(chosen) => (program, terms) = (chosen, Terms::new(now, &settings)),
                 Response::Unrelated => {}
-                Response::Refused => return saying(Status::Done, "All right, I changed nothing.".into()),
-                Response::Unclear => {
-                    self.standing.doubt.clone_from(&doubt);
-                    return saying(Status::Ask, choice::did_you_mean(offered));
-                }
+                Response::Refused => return Outcome::saying(Status::Done, "All right, I changed nothing.".into()),
+                Response::Unclear => return self.ask(&Doubt::Which(offered.clone())),
             }
         }
-        let settings = self.world.home.settings();
-        execute(program, &mut self.standing.state, &mut self.world, now, &settings)
+        play(program, &mut self.standing.state, &mut self.world, terms)
+    }
+}
+
+fn play(program: &Expr, conversation: &mut Conversation, world: &mut dyn Ledger, terms: Terms) -> Outcome {
+    match lower(program) {
+        Ok(request) => execute(&request, conversation, world, terms),
+        Err(why) => Outcome::saying(Status::Failed, format!("That can't be run: {why}.")),
     }
 }
 
@@ -375,10 +399,6 @@ pub fn window(turns: &[Utterance], history: usize) -> Vec<Utterance> {
         turn.situation = Situation::default();
     }
     seen
-}
-
-fn saying(status: Status, reply: String) -> Outcome {
-    Outcome { status, reply, shown: Vec::new() }
 }
 
 #[cfg(test)]

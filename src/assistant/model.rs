@@ -5,9 +5,9 @@ use std::sync::{Arc, Mutex};
 
 use anyhow::{Result, anyhow};
 
-use crate::parser::{Parse, Parser, Search, Utterance};
+use crate::parser::{Known, Parse, Parser, Search, Utterance};
 
-type ParseFn = dyn FnMut(&[Utterance], Search) -> Result<Parse> + Send;
+type ParseFn = dyn FnMut(&[Utterance], &Known, Search) -> Result<Parse> + Send;
 
 /// One digit picks any of them.
 const MAX_READINGS: usize = 9;
@@ -17,16 +17,33 @@ const MAX_READINGS: usize = 9;
 pub struct Model {
     pub id: String,
     pub device: String,
+    /// The words that name something in the user's world.
+    known: Arc<Known>,
     parse: Arc<Mutex<ParseFn>>,
 }
 
 impl Model {
+    /// One that takes no notice of the world.
+    #[cfg(test)]
     pub fn new(
         id: String,
         device: String,
-        parse: impl FnMut(&[Utterance], Search) -> Result<Parse> + Send + 'static,
+        mut parse: impl FnMut(&[Utterance], Search) -> Result<Parse> + Send + 'static,
     ) -> Self {
-        Self { id, device, parse: Arc::new(Mutex::new(parse)) }
+        Self::with(id, device, move |turns, _, how| parse(turns, how))
+    }
+
+    fn with(
+        id: String,
+        device: String,
+        parse: impl FnMut(&[Utterance], &Known, Search) -> Result<Parse> + Send + 'static,
+    ) -> Self {
+        Self { id, device, known: Arc::default(), parse: Arc::new(Mutex::new(parse)) }
+    }
+
+    /// The same parser, with the words of each turn flagged for what they match.
+    pub fn knowing(&self, known: Known) -> Self {
+        Self { known: Arc::new(known), ..self.clone() }
     }
 
     /// Parses the last of `turns`, which are oldest first.
@@ -43,21 +60,24 @@ impl Model {
 
     /// The same parser, which keeps its answers, for a conversation that is played again at each step.
     pub fn remembering(self) -> Self {
-        let mut known: HashMap<(Vec<Utterance>, Search), Parse> = HashMap::new();
-        Self::new(self.id.clone(), self.device.clone(), move |turns, how| match known.entry((turns.to_vec(), how)) {
-            Entry::Occupied(parse) => Ok(parse.get().clone()),
-            Entry::Vacant(place) => Ok(place.insert(self.search(turns, how)?).clone()),
+        let mut parses: HashMap<(Vec<Utterance>, Known, Search), Parse> = HashMap::new();
+        Self::with(self.id.clone(), self.device.clone(), move |turns, known, how| {
+            match parses.entry((turns.to_vec(), known.clone(), how)) {
+                Entry::Occupied(parse) => Ok(parse.get().clone()),
+                Entry::Vacant(place) => Ok(place.insert(self.knowing(known.clone()).search(turns, how)?).clone()),
+            }
         })
     }
 
     pub(super) fn search(&self, turns: &[Utterance], how: Search) -> Result<Parse> {
         let mut parse = self.parse.lock().map_err(|_| anyhow!("the parser has stopped"))?;
-        parse(turns, how)
+        parse(turns, &self.known, how)
     }
 }
 
 impl From<Parser> for Model {
     fn from(mut parser: Parser) -> Self {
-        Self::new(parser.model_id().to_owned(), parser.device_name(), move |turns, how| parser.search(turns, how))
+        let (id, device) = (parser.model_id().to_owned(), parser.device_name());
+        Self::with(id, device, move |turns, known, how| parser.search_knowing(turns, known, how))
     }
 }

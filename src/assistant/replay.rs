@@ -4,12 +4,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::choice::{self, Doubt};
 use super::correct::LastTurn;
 use super::home::{Rehearsal, Scratch};
 use super::session::{self, Kind, Record};
-use super::{Answer, Assistant, Clock, Model, Origin, Standing, Trace, saying, window};
-use crate::execute::{Status, execute};
+use super::{Answer, Assistant, Clock, Model, Origin, Standing, Trace, play, window};
 use crate::language::gloss;
 use crate::parser::MAX_HISTORY;
 
@@ -50,6 +48,7 @@ impl Record {
     pub fn line(&self) -> String {
         match self.kind {
             Kind::Turn | Kind::Recalled => self.utterance.clone(),
+            Kind::Command if self.utterance == gloss(&self.program) => format!("/run {}", self.program),
             Kind::Command => format!("/{}", self.utterance),
             Kind::Correction => format!("/correct {}", self.program),
         }
@@ -77,20 +76,12 @@ impl Assistant {
         let now = self.begin_turn(&record.utterance);
         let seen = if record.kind == Kind::Command { Vec::new() } else { window(&self.turns, self.history) };
         self.last_turn = Some(LastTurn { seen, program: record.program.clone() });
-        let outcome = match &record.doubt {
-            Some(doubt) => {
-                self.standing.doubt = Some(doubt.clone());
-                match doubt {
-                    Doubt::Which(offered) => saying(Status::Ask, choice::did_you_mean(offered)),
-                    Doubt::Proposal => {
-                        saying(Status::Confirm, choice::not_sure(self.standing.proposal().unwrap_or("")))
-                    }
-                }
-            }
-            None => self.run(&record.program, &now),
+        let outcome = match &record.caution.doubt {
+            Some(doubt) => self.ask(doubt),
+            None => self.run(&record.program, &record.caution, &now),
         };
         let trace = Trace { confidence: record.confidence, ..Trace::given(record.program.clone(), origin) };
-        self.end_turn(record.kind, outcome, trace, record.doubt.clone(), &now)
+        self.end_turn(record.kind, outcome, trace, record.caution.clone(), &now)
     }
 
     /// Takes up the chat saved in `file`, and goes on in that file. Whatever `waiting` then returns must be shown
@@ -103,8 +94,10 @@ impl Assistant {
             // The home holds the changes already, so the turns are only rehearsed, for what they leave in play.
             let mut rehearsal = Rehearsal { home: &self.world, changed: false };
             let state = &mut self.standing.state;
-            let status = execute(&record.program, state, &mut rehearsal, &record.moment.0, &settings).status;
-            if rehearsal.changed || record.doubt.is_some() || record.status.is_some_and(|saved| saved != status) {
+            let status =
+                play(&record.program, state, &mut rehearsal, record.caution.terms(&record.moment.0, &settings)).status;
+            if rehearsal.changed || record.caution.doubt.is_some() || record.status.is_some_and(|saved| saved != status)
+            {
                 self.standing = Standing::default();
             }
         }

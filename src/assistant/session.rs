@@ -9,7 +9,7 @@ use jiff::tz::TimeZone;
 use jiff::{Timestamp, ZonedDateTime};
 use serde::{Deserialize, Serialize};
 
-use super::choice::Doubt;
+use super::choice::Caution;
 use super::lines::{self, Line};
 use crate::execute::Status;
 use crate::language::{Expr, Situation};
@@ -41,9 +41,8 @@ pub struct Record {
     pub program: Expr,
     #[serde(default)]
     pub confidence: f32,
-    /// What was asked in place of running the program.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub doubt: Option<Doubt>,
+    #[serde(flatten)]
+    pub caution: Caution,
     #[serde(default)]
     pub status: Option<Status>,
     #[serde(default)]

@@ -10,7 +10,7 @@ use super::Flags;
 use super::flags::YEARS;
 use crate::execute::Item;
 use crate::ui::{self, json, text};
-use crate::world::{Folder, World};
+use crate::world::{Calendar, Folder, World};
 
 #[derive(Debug, clap::Args)]
 pub struct List {
@@ -50,20 +50,20 @@ impl List {
                 ensure!(from <= to, "--to {to} is before --from {from}");
                 let (start, end) =
                     (from.to_zoned_datetime(zone.clone())?, to.tomorrow()?.to_zoned_datetime(zone.clone())?);
-                store.events(&start, &end).into_iter().map(Item::Event).collect()
+                store.events(&start, &end).into_iter().map(Box::new).map(Item::Event).collect()
             }
             What::Messages => {
                 let inbox = store.messages().iter().filter(|message| message.folder == Folder::Inbox);
-                inbox.cloned().map(Item::Message).collect()
+                inbox.cloned().map(Box::new).map(Item::Message).collect()
             }
             What::People => {
                 let mut people = store.people().to_vec();
                 people.sort_by_cached_key(|person| deunicode::deunicode(&person.name).to_lowercase());
-                people.into_iter().map(Item::Person).collect()
+                people.into_iter().map(Box::new).map(Item::Person).collect()
             }
         };
         ui::warn(store.take_warnings());
-        match print(&items, zone, self.json) {
+        match print(&items, &store.calendars(), zone, self.json) {
             // `list | head` is no error.
             Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
             result => result.context("can't write the list"),
@@ -71,10 +71,10 @@ impl List {
     }
 }
 
-fn print(items: &[Item], zone: &TimeZone, as_json: bool) -> io::Result<()> {
+fn print(items: &[Item], calendars: &[Calendar], zone: &TimeZone, as_json: bool) -> io::Result<()> {
     let mut out = BufWriter::new(io::stdout().lock());
     for item in items {
-        let line = if as_json { json::line(&json::Shown::new(item, zone))? } else { row(item, zone) };
+        let line = if as_json { json::line(&json::Shown::new(item, calendars, zone))? } else { row(item, zone) };
         writeln!(out, "{line}")?;
     }
     out.flush()

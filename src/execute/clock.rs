@@ -1,16 +1,17 @@
 //! The present, the user's zone and habits, and arithmetic on them that can't overflow.
 
 use jiff::civil::{Date, DateTime, Time};
-use jiff::{Span, ToSpan, ZonedDateTime};
+use jiff::{RoundMode, Span, ToSpan, Unit, ZonedDateTime, ZonedDateTimeRound};
 
-use super::turn::{Step, ask_when};
-use crate::language::Expr;
-use crate::world::Settings;
+use super::question::{Step, ask_when};
+use crate::world::{Event, Settings};
 
 #[derive(Debug, Clone, Copy)]
 pub struct Clock<'a> {
     pub now: &'a ZonedDateTime,
     pub settings: &'a Settings,
+    /// The user's, even while `now` is given in another zone.
+    today: Date,
 }
 
 /// A stretch of time, without its end.
@@ -21,6 +22,14 @@ pub struct Period {
 }
 
 impl Period {
+    pub fn of(event: &Event) -> Self {
+        Self { from: event.start.clone(), to: event.end.clone() }
+    }
+
+    pub fn overlaps(&self, event: &Event) -> bool {
+        event.start < self.to && (event.end > self.from || event.start >= self.from)
+    }
+
     pub fn first(&self) -> Date {
         self.from.date()
     }
@@ -35,24 +44,32 @@ impl Period {
     }
 }
 
-impl Clock<'_> {
+impl<'a> Clock<'a> {
+    pub fn new(now: &'a ZonedDateTime, settings: &'a Settings) -> Self {
+        Self { now, settings, today: now.date() }
+    }
+
+    /// Reads times in the zone of `now`, which is the same instant.
+    pub fn abroad(self, now: &'a ZonedDateTime) -> Self {
+        Self { now, ..self }
+    }
+
     pub fn today(self) -> Date {
-        self.now.date()
+        self.today
+    }
+
+    pub fn local(self, time: &ZonedDateTime) -> ZonedDateTime {
+        time.with_time_zone(self.now.time_zone().clone())
+    }
+
+    pub fn next_quarter(self) -> ZonedDateTime {
+        let quarter = ZonedDateTimeRound::new().smallest(Unit::Minute).increment(15).mode(RoundMode::Ceil);
+        self.now.round(quarter).unwrap_or_else(|_| self.now.clone())
     }
 
     /// The instant of a wall-clock time; one that the clock skips counts as just after the gap.
     pub fn zoned(self, time: DateTime) -> ZonedDateTime {
         time.to_zoned_datetime(self.now.time_zone().clone()).unwrap_or_else(|_| self.now.clone())
-    }
-
-    /// Like `zoned`, but asks about a time that the clock skips.
-    pub fn exact(self, time: DateTime) -> Step<ZonedDateTime> {
-        let zoned = self.zoned(time);
-        if zoned.datetime() == time {
-            return Ok(zoned);
-        }
-        let (hour, day) = (self.time(time.time()), self.day(time.date()));
-        ask_when(format!("There is no {hour} on {day}, because the clocks go forward. What time instead?"))
     }
 
     pub fn at(self, day: Date, time: Time) -> ZonedDateTime {
@@ -84,32 +101,4 @@ pub fn is_weekend(day: Date) -> bool {
 /// Keeps dates far enough from the calendar's ends that later arithmetic is safe.
 pub fn within_reach(day: Date) -> Step<Date> {
     if (1900..=2200).contains(&day.year()) { Ok(day) } else { ask_when("That is too far off. Which day do you mean?") }
-}
-
-/// The numbers among a form's arguments.
-pub fn numbers(form: &Expr) -> Vec<i64> {
-    form.args().iter().filter_map(Expr::number).map(i64::from).collect()
-}
-
-/// A `Duration`.
-pub fn duration(expr: &Expr) -> Step<Span> {
-    let numbers = numbers(expr);
-    let (count, minutes) = (numbers.first().copied().unwrap_or(0), numbers.get(1).copied().unwrap_or(0));
-    let (span, century) = match expr.head() {
-        "minutes" => (Span::new().try_minutes(count), 52_000_000),
-        "hours" => (Span::new().try_minutes(count * 60 + minutes), 876_000),
-        "days" => (Span::new().try_days(count), 36_500),
-        "weeks" => (Span::new().try_weeks(count), 5_200),
-        "months" => (Span::new().try_months(count), 1_200),
-        _ => (Span::new().try_years(count), 100),
-    };
-    match span {
-        Ok(span) if count.max(minutes) <= century => Ok(span),
-        _ => ask_when("That is more than a hundred years. How long do you mean?"),
-    }
-}
-
-/// Whether a `Duration` is counted on the clock rather than the calendar.
-pub fn is_short(duration: &Expr) -> bool {
-    matches!(duration.head(), "minutes" | "hours")
 }

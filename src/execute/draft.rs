@@ -1,22 +1,26 @@
-//! A message being written: what it still lacks, how it is shown, and what is sent.
+//! A message being written: what it still lacks, and the letter that it makes.
 
-use jiff::ZonedDateTime;
+use std::sync::Arc;
+
+use jiff::Timestamp;
 
 use super::clock::Clock;
-use super::people::which_person;
-use super::question::offer;
-use super::show::excerpt;
-use super::turn::{Prompt, fresh_id};
-use super::wording::{and, full_addresses, one_line, quoted_subject, short_address};
-use super::{Item, Status};
-use crate::language::Act;
-use crate::world::{Address, Change, Folder, Message, Person};
+use super::find::people::{add_addresses, address_of};
+use super::wording::{and, full_addresses, name_of, short_address};
+use crate::world::{Address, Attachment, Letter, Message, MessageKey, Part, Person};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Field {
+    To,
+    Cc,
+    Bcc,
+}
 
 /// A recipient who was named but is not settled.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Gap {
     pub name: String,
-    pub is_cc: bool,
+    pub field: Field,
     /// Who it may be; empty if we know no address.
     pub options: Vec<Person>,
 }
@@ -25,8 +29,8 @@ pub struct Gap {
 pub enum Origin {
     #[default]
     New,
-    Reply(Box<Message>),
-    Forward(Box<Message>),
+    Reply(Arc<Message>),
+    Forward(Arc<Message>),
 }
 
 /// A message that has not been sent.
@@ -34,31 +38,88 @@ pub enum Origin {
 pub struct Draft {
     pub to: Vec<Address>,
     pub cc: Vec<Address>,
+    pub bcc: Vec<Address>,
     pub subject: String,
-    /// As dictated. A forward adds the original after it when it is sent.
+    /// As dictated. The signature, and the original of a forward, go after it when it is sent.
     pub body: String,
+    pub attachments: Vec<Attachment>,
+    /// When it is to be sent, if not at once.
+    pub due: Option<Timestamp>,
+    /// Its Message-ID to be.
+    pub(super) id: String,
+    pub(super) references: Vec<String>,
     pub(super) origin: Origin,
     pub(super) gaps: Vec<Gap>,
+    /// How its body was described, while it has none.
+    pub(super) gist: String,
+    /// Its copy in Drafts, and the letter that was last written there.
+    pub(super) file: Option<MessageKey>,
+    pub(super) saved: Option<Arc<Letter>>,
+    /// Whether this chat began it.
+    pub(super) is_new: bool,
+    /// Whether the user has put it by for later.
+    pub(super) is_kept: bool,
     /// The draft before its last edit.
-    pub(super) previous: Option<Box<Draft>>,
+    pub(super) previous: Option<Arc<Draft>>,
+}
+
+pub fn fresh_id(user: &Address) -> String {
+    format!(
+        "{}@{}",
+        uuid::Uuid::new_v4().simple(),
+        user.email.rsplit_once('@').map_or("attendant", |(_, domain)| domain)
+    )
+}
+
+pub fn parts_of(message: &Message) -> Vec<Attachment> {
+    let part =
+        |(index, name): (usize, &String)| Attachment::Part(Part { message: message.key, index, name: name.clone() });
+    message.attachments.iter().enumerate().map(part).collect()
 }
 
 impl Draft {
+    pub(super) fn new(user: &Address) -> Self {
+        Self { id: fresh_id(user), is_new: true, ..Self::default() }
+    }
+
+    /// Takes up a message that is in Drafts, with the message that it answers.
+    pub(super) fn from_file(message: &Message, answers: Option<&Message>, user: &Address, clock: Clock) -> Self {
+        let Message { to, cc, bcc, subject, references, .. } = message.clone();
+        let (body, attachments) = (message.text.trim_end().to_owned(), parts_of(message));
+        let origin = answers.map_or(Origin::New, |original| Origin::Reply(Arc::new(original.clone())));
+        let draft = Self {
+            to,
+            cc,
+            bcc,
+            subject,
+            body,
+            attachments,
+            references,
+            origin,
+            file: Some(message.key),
+            ..Self::new(user)
+        };
+        Self { saved: Some(Arc::new(draft.unsigned(clock))), is_new: false, ..draft }
+    }
+
     pub(super) fn has_body(&self) -> bool {
         !self.body.trim().is_empty() || matches!(self.origin, Origin::Forward(_))
     }
 
+    pub(super) fn has_recipient(&self) -> bool {
+        !(self.to.is_empty() && self.bcc.is_empty())
+    }
+
     pub(super) fn is_complete(&self) -> bool {
-        self.gaps.is_empty() && !self.to.is_empty() && self.has_body()
+        self.gaps.is_empty() && self.has_recipient() && self.has_body()
     }
 
-    /// The people among whom the user is asked to choose.
-    pub(super) fn options(&self) -> Vec<Item> {
-        self.gaps.iter().take(1).flat_map(|gap| &gap.options).cloned().map(Item::Person).collect()
+    pub(super) fn recipients(&self) -> Vec<Address> {
+        [&self.to[..], &self.cc, &self.bcc].concat()
     }
 
-    pub(super) fn before_last_edit(self) -> Option<Self> {
-        self.previous.map(|previous| *previous)
+    pub(super) fn original(&self) -> Option<&Message> {
+        if let Origin::Reply(original) | Origin::Forward(original) = &self.origin { Some(original) } else { None }
     }
 
     /// "the draft to Ken".
@@ -70,100 +131,52 @@ impl Draft {
         }
     }
 
-    /// Asks for what is missing, or shows the whole message and asks to send it.
-    pub(super) fn prompt(&self, clock: Clock) -> Prompt {
-        let ask = |text: String, act| Prompt { text, status: Status::Ask, act, shown: Vec::new() };
-        match self.gaps.first() {
-            Some(Gap { name, options, .. }) if options.is_empty() => {
-                return ask(
-                    format!("I have no address for {name}. Give me one, or a contact's name."),
-                    Act::AskedRecipient,
-                );
-            }
-            Some(gap) => return offer(&which_person(&gap.name, &gap.options), self.options(), clock),
-            None if self.to.is_empty() => return ask("Who should it go to?".into(), Act::AskedRecipient),
-            None => {}
-        }
-        let headers =
-            [("To", full_addresses(&self.to)), ("Cc", full_addresses(&self.cc)), ("Subject", self.subject.clone())];
-        let filled = headers.into_iter().filter(|(_, value)| !value.is_empty());
-        let mut lines: Vec<String> = filled.map(|(name, value)| format!("{name}: {value}")).collect();
-        if !self.has_body() {
-            return ask(format!("{}\nWhat should it say?", lines.join("\n")), Act::AskedBody);
-        }
-        lines.extend((!self.body.is_empty()).then(|| format!("\n{}", self.body)));
-        if let Origin::Forward(original) = &self.origin {
-            let (subject, sender) = (quoted_subject(&original.subject), short_address(&original.from));
-            lines.push(format!("\nForwarding {subject} from {sender}: {}", excerpt(&original.text)));
-            if !original.attachments.is_empty() {
-                lines.push(format!("With its attachments: {}", one_line(&original.attachments.join(", "))));
+    /// Each stands in one field only.
+    pub(super) fn add(&mut self, people: &[Person], field: Field) {
+        for person in people {
+            let Some(address) = address_of(person) else {
+                self.gaps.push(Gap { name: name_of(person), field, options: Vec::new() });
+                continue;
+            };
+            for (list, own) in [(&mut self.to, Field::To), (&mut self.cc, Field::Cc), (&mut self.bcc, Field::Bcc)] {
+                match own == field {
+                    true => add_addresses(list, [address.clone()]),
+                    false => list.retain(|listed| !listed.email.eq_ignore_ascii_case(&address.email)),
+                }
             }
         }
-        lines.push("\nSend it?".into());
-        Prompt { text: lines.join("\n"), status: Status::Confirm, act: Act::ProposedSend, shown: Vec::new() }
     }
 
-    /// The change that sends `message`, which was made from this draft.
-    pub(super) fn sending(&self, message: Message) -> Change {
-        let part = |(index, name): (usize, &String)| match &self.origin {
-            Origin::Forward(original) => Some(crate::world::Attachment::Part(crate::world::Part {
-                message: original.key,
-                index,
-                name: name.clone(),
-            })),
-            _ => None,
+    /// As it is kept in Drafts, with no date.
+    pub(super) fn unsigned(&self, clock: Clock) -> Letter {
+        self.with_text(&self.body, clock)
+    }
+
+    /// As it is sent.
+    pub(super) fn letter(&self, clock: Clock) -> Letter {
+        let signature = clock.settings.signature.trim_end();
+        let is_signed = signature.is_empty() || self.body.ends_with(signature);
+        let text = if is_signed { self.body.clone() } else { format!("{}\n\n-- \n{signature}", self.body) };
+        Letter {
+            date: self.due.unwrap_or(clock.now.timestamp()),
+            ..self.with_text(text.trim_start_matches('\n'), clock)
+        }
+    }
+
+    fn with_text(&self, text: &str, clock: Clock) -> Letter {
+        let text = match &self.origin {
+            Origin::New | Origin::Reply(_) => text.to_owned(),
+            Origin::Forward(original) => format!(
+                "{text}{}---------- Forwarded message ----------\nFrom: {}\nDate: {}\nSubject: {}\nTo: {}\n\n{}",
+                if text.is_empty() { "" } else { "\n\n" },
+                full_addresses(std::slice::from_ref(&original.from)),
+                original.date.to_zoned_datetime(clock.now.time_zone().clone()).strftime("%a, %-d %b %Y %H:%M %z"),
+                original.subject,
+                full_addresses(&original.to),
+                original.text,
+            ),
         };
-        let attachments = message.attachments.iter().enumerate().filter_map(part).collect();
-        let answers = if let Origin::Reply(original) = &self.origin { Some(original.key) } else { None };
-        Change::Send {
-            letter: crate::world::Letter { attachments, ..letter(message) },
-            draft: None,
-            answers,
-            due: None,
-        }
+        let Self { id, to, cc, bcc, subject, references, attachments, .. } = self.clone();
+        Letter { id, date: Timestamp::default(), to, cc, bcc, subject, text, references, attachments }
     }
-
-    pub(super) fn message(&self, user: &Address, now: &ZonedDateTime) -> Message {
-        let (mut text, mut references) = (self.body.clone(), Vec::new());
-        match &self.origin {
-            Origin::New => {}
-            Origin::Reply(original) => {
-                references = [original.references.as_slice(), std::slice::from_ref(&original.id)].concat()
-            }
-            Origin::Forward(original) => {
-                let date = original.date.to_zoned_datetime(now.time_zone().clone()).strftime("%a, %-d %b %Y %H:%M %z");
-                text = format!(
-                    "{text}{}---------- Forwarded message ----------\nFrom: {}\nDate: {date}\nSubject: {}\nTo: {}\n\n{}",
-                    if text.is_empty() { "" } else { "\n\n" },
-                    full_addresses(std::slice::from_ref(&original.from)),
-                    original.subject,
-                    full_addresses(&original.to),
-                    original.text,
-                );
-            }
-        }
-        Message {
-            id: format!("{}@{}", fresh_id(), user.email.rsplit_once('@').map_or("attendant", |(_, domain)| domain)),
-            folder: Folder::Sent,
-            from: user.clone(),
-            to: self.to.clone(),
-            cc: self.cc.clone(),
-            reply_to: Vec::new(),
-            references,
-            subject: self.subject.clone(),
-            date: now.timestamp(),
-            text: text.into(),
-            attachments: if let Origin::Forward(original) = &self.origin {
-                original.attachments.clone()
-            } else {
-                Vec::new()
-            },
-            ..Message::default()
-        }
-    }
-}
-
-pub(super) fn letter(message: Message) -> crate::world::Letter {
-    let Message { id, date, to, cc, bcc, subject, text, references, .. } = message;
-    crate::world::Letter { id, date, to, cc, bcc, subject, text: text.to_string(), references, attachments: Vec::new() }
 }

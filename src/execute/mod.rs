@@ -1,45 +1,33 @@
-//! A program, the conversation so far and the world give a reply, the next state and changes. No I/O.
+//! A request, the conversation so far and the world give a reply, the next state of the conversation, and changes.
 //!
-//! `turn` runs a program's requests. The files named for nouns (`days`, `times`, `people`, `events`, `messages`) only
-//! look things up; the others carry requests out. Whatever needs a yes becomes a `plan` or a `draft`, and only
-//! `commit` hands changes to the world.
+//! `run` takes a turn's requests in order. `respond` says what each does to whatever was waiting, `verbs` turn it into
+//! answers or a `plan`, with `find` for looking things up, and `wording` puts the result into words. Only `commit`
+//! hands changes to the world.
 
-mod calendar;
+mod answer;
 mod clock;
 mod commit;
-mod compose;
-mod contacts;
-mod days;
-mod dialogue;
+mod conversation;
 mod draft;
-mod events;
-mod filing;
-mod free;
-mod invitations;
-mod lookup;
-mod messages;
-mod names;
-mod people;
+mod find;
+mod focus;
+mod notices;
 mod plan;
 mod question;
-mod repeat;
-mod revise;
-mod schedule;
-mod show;
-mod state;
-mod times;
-mod turn;
+mod respond;
+mod run;
+mod slots;
+mod verbs;
 mod wording;
-mod words;
 
 use jiff::ZonedDateTime;
 use serde::{Deserialize, Serialize};
 
+pub use conversation::Conversation;
 pub use draft::Draft;
-pub use state::State;
 
-use crate::language::Expr;
-use crate::world::{Event, Ledger, Message, Person, Settings};
+use crate::language::request::Request;
+use crate::world::{Event, Ledger, Letter, Message, Person, Settings};
 
 /// How a turn ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -57,9 +45,9 @@ pub enum Status {
 /// Something that a reply shows.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Item {
-    Event(Event),
-    Message(Message),
-    Person(Person),
+    Event(Box<Event>),
+    Message(Box<Message>),
+    Person(Box<Person>),
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -69,17 +57,38 @@ pub struct Outcome {
     pub reply: String,
     /// The items that answer the turn, in the order shown.
     pub shown: Vec<Item>,
+    /// Every message that a yes would now send.
+    pub outgoing: Vec<Letter>,
+    /// The user's words that ask for what the program does not do.
+    pub unused: Vec<String>,
 }
 
-/// Runs one turn. `program` must have passed the type checker.
-pub fn execute(
-    program: &Expr,
-    state: &mut State,
-    world: &mut dyn Ledger,
-    now: &ZonedDateTime,
-    settings: &Settings,
-) -> Outcome {
-    turn::Turn::new(state, world, clock::Clock { now, settings }).play(program)
+impl Outcome {
+    pub fn saying(status: Status, reply: String) -> Self {
+        Self { status, reply, shown: Vec::new(), outgoing: Vec::new(), unused: Vec::new() }
+    }
+}
+
+/// What a turn runs under.
+#[derive(Clone, Copy)]
+pub struct Terms<'a> {
+    pub now: &'a ZonedDateTime,
+    pub settings: &'a Settings,
+    /// Words of the turn that the parser says its program leaves out. They stop it as a `cannot` does.
+    pub unused: &'a [String],
+    /// Whether the parser is unsure, so that even filing one message waits for a yes.
+    pub is_unsure: bool,
+}
+
+impl<'a> Terms<'a> {
+    pub fn new(now: &'a ZonedDateTime, settings: &'a Settings) -> Self {
+        Self { now, settings, unused: &[], is_unsure: false }
+    }
+}
+
+/// Runs one turn.
+pub fn execute(request: &Request, conversation: &mut Conversation, world: &mut dyn Ledger, terms: Terms) -> Outcome {
+    run::run(request, conversation, world, terms)
 }
 
 #[cfg(test)]

@@ -1,249 +1,297 @@
-//! Changes that are proposed, and how they read before and after a yes.
+//! What a request would change, and the world as that would leave it. A plan is shown whole and written whole.
 
-use jiff::ZonedDateTime;
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::Arc;
 
-use super::clock::Clock;
-use super::events::is_same;
-use super::filing::Filing;
-use super::invitations::Notice;
-use super::repeat;
-use super::turn::{Prompt, Turn};
-use super::wording::{
-    and, capitalised, card_line, count, name_of, numbered, one_line, quoted_subject, quoted_title, short_address,
-};
-use super::{Item, Status};
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+
+use super::clock::Period;
+use super::focus::{Identity, Thing};
 use crate::language::Act;
-use crate::world::{Address, Change, Event, Message, Person, Repeat, Scope};
+use crate::world::{Attendance, Event, EventKey, Folder, Message, MessageKey, Part, Person, Scope};
+
+/// How many events, messages and cards a plan may touch, and how many messages it may send.
+pub const MAX_TOUCHED: usize = 20_000;
+pub const MAX_LETTERS: usize = 100;
 
 /// An event as it would be.
 #[derive(Debug, Clone)]
-pub struct EventPlan {
+pub struct EventEdit {
     /// `None` for a new one.
     pub before: Option<Event>,
     pub event: Event,
     pub scope: Scope,
-    pub repeat: Option<Repeat>,
     /// Whether we chose the time, and so may choose again.
     pub floating: bool,
+    /// The other zone that its time was given in.
+    pub zone: Option<TimeZone>,
+}
+
+impl EventEdit {
+    pub fn new(before: Option<Event>, event: Event) -> Self {
+        Self { before, event, scope: Scope::Occurrence, floating: false, zone: None }
+    }
+
+    pub fn moves(&self) -> bool {
+        self.before.as_ref().is_none_or(|old| Period::of(old) != Period::of(&self.event))
+    }
+}
+
+/// An answer to an invitation.
+#[derive(Debug, Clone)]
+pub struct Rsvp {
+    pub event: Event,
+    pub mailed: Option<MessageKey>,
+    pub answer: Attendance,
+    pub scope: Scope,
+    pub note: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Filing {
+    MoveTo(Folder),
+    Flagged(bool),
+    Unread(bool),
+    Snoozed(Timestamp),
+}
+
+impl Filing {
+    pub fn apply(&self, message: &mut Message) {
+        match self {
+            Self::MoveTo(folder) => message.folder = folder.clone(),
+            Self::Flagged(flagged) => message.flagged = *flagged,
+            Self::Unread(unread) => message.unread = *unread,
+            Self::Snoozed(_) => message.folder = Folder::snoozed(),
+        }
+    }
+
+    pub fn changes(&self, message: &Message) -> bool {
+        match self {
+            Self::MoveTo(folder) => message.folder != *folder,
+            Self::Flagged(flagged) => message.flagged != *flagged,
+            Self::Unread(unread) => message.unread != *unread,
+            Self::Snoozed(_) => true,
+        }
+    }
 }
 
 #[derive(Debug, Clone)]
-pub enum Plan {
-    Event(Box<EventPlan>),
-    Delete(Box<Event>, Scope),
-    File(Filing, Vec<Message>),
-    /// A card, and whether it is new.
-    Save(Person, bool),
-    Forget(Person),
-    Notice(Box<Notice>),
+pub enum Action {
+    Event(Arc<EventEdit>),
+    Delete(Arc<Event>, Scope),
+    Answer(Arc<Rsvp>),
+    Invite(Arc<Event>),
+    File(Filing, Arc<[Message]>),
+    NewFolder(Folder),
+    Save(Part, PathBuf),
+    Open(Part),
+    /// The card as it is, if there is one, and as it would be.
+    Card(Option<Arc<Person>>, Arc<Person>),
+    Forget(Arc<Person>),
+    /// The open draft with this id.
+    Send(String),
 }
 
-impl Plan {
-    /// The event that it is about, as proposed.
+impl Action {
+    /// What it is about, as proposed.
+    pub fn things(&self) -> Vec<Thing> {
+        match self {
+            Self::Event(edit) => vec![edit.event.clone().into()],
+            Self::Delete(event, _) | Self::Invite(event) => vec![Thing::Event(event.clone())],
+            Self::Answer(rsvp) => vec![rsvp.event.clone().into()],
+            Self::File(_, messages) => messages.iter().map(|message| Thing::Message(message.key)).collect(),
+            Self::Save(part, _) | Self::Open(part) => vec![Thing::Part(Arc::new(part.clone()))],
+            Self::Card(_, person) | Self::Forget(person) => vec![Thing::Person(person.clone())],
+            Self::NewFolder(_) | Self::Send(_) => Vec::new(),
+        }
+    }
+
+    /// The event that it makes, changes, answers or deletes.
     pub fn event(&self) -> Option<&Event> {
         match self {
-            Self::Event(plan) => Some(&plan.event),
+            Self::Event(edit) => Some(&edit.event),
             Self::Delete(event, _) => Some(event),
+            Self::Answer(rsvp) => Some(&rsvp.event),
             _ => None,
         }
     }
 
-    pub fn is_about(&self, event: &Event) -> bool {
-        self.event().is_some_and(|own| is_same(own, event))
-    }
-
-    pub fn changes(&self) -> Vec<Change> {
-        vec![match self.clone() {
-            Self::Event(plan) => match *plan {
-                EventPlan { before: None, event, repeat, .. } => Change::AddEvent(Event { repeat, ..event }),
-                EventPlan { before: Some(before), event, scope, repeat, .. } => Change::EditEvent {
-                    before: Box::new(before),
-                    after: Box::new(Event { repeat: repeat.or(event.repeat.clone()), ..event }),
-                    scope,
-                },
-            },
-            Self::Delete(event, scope) => Change::DeleteEvent { event: *event, scope },
-            Self::File(filing, messages) => return messages.iter().map(|message| filing.change(message)).collect(),
-            Self::Save(person, _) => Change::SaveCard { before: None, after: Box::new(person) },
-            Self::Forget(person) => Change::DeleteCard(person),
-            Self::Notice(notice) => notice.change(),
-        }]
-    }
-
-    pub fn items(&self) -> Vec<Item> {
+    /// A plan has one action for each event and each card.
+    fn subject(&self) -> Option<Identity> {
         match self {
-            Self::Event(_) | Self::Delete(..) => self.event().cloned().map(Item::Event).into_iter().collect(),
-            Self::File(_, messages) => messages.iter().cloned().map(Item::Message).collect(),
-            Self::Save(person, _) | Self::Forget(person) => vec![Item::Person(person.clone())],
-            Self::Notice(notice) => vec![Item::Event(notice.event.clone())],
+            Self::Card(_, person) | Self::Forget(person) => Some(Identity::of_person(person)),
+            _ => self.event().map(Identity::of_event),
+        }
+    }
+
+    fn scope(&self) -> Scope {
+        match self {
+            Self::Event(edit) => edit.scope,
+            Self::Delete(_, scope) => *scope,
+            _ => Scope::Occurrence,
         }
     }
 
     /// The act of proposing it, and that of having done it.
     pub fn acts(&self) -> (Act, Act) {
         match self {
-            Self::Event(plan) if plan.before.is_none() => (Act::ProposedCreate, Act::ChangedCalendar),
-            Self::Event(_) | Self::Notice(_) => (Act::ProposedChange, Act::ChangedCalendar),
+            Self::Event(edit) if edit.before.is_none() => (Act::ProposedCreate, Act::ChangedCalendar),
+            Self::Event(_) | Self::Answer(_) | Self::Invite(_) => (Act::ProposedChange, Act::ChangedCalendar),
             Self::Delete(..) => (Act::ProposedDelete, Act::ChangedCalendar),
-            Self::File(..) => (Act::ProposedOther, Act::Filed),
-            Self::Save(..) | Self::Forget(_) => (Act::ProposedOther, Act::ChangedContact),
-        }
-    }
-
-    /// What it does, or has done, as a clause: "add ...", "added ...".
-    pub fn describe(&self, clock: Clock, done: bool) -> String {
-        let verb = |to_do, did| if done { did } else { to_do };
-        match self {
-            Self::Event(plan) => {
-                let repeats = plan.repeat.as_ref().map(|rule| format!(", repeating {}", repeat::describe(rule, clock)));
-                let repeats = repeats.unwrap_or_default();
-                let Some(before) = &plan.before else {
-                    return format!("{} {}{repeats}", verb("add", "added"), clock.event_line(&plan.event));
-                };
-                let (after, title) = (&plan.event, quoted_title(before));
-                let reach = reach(before, plan.scope);
-                let edits = edits(before, after);
-                let edits = if edits.is_empty() { String::new() } else { format!(", {}", and(edits)) };
-                if (&before.start, &before.end) == (&after.start, &after.end) {
-                    format!("{} {title} {}{reach}{edits}{repeats}", verb("change", "changed"), clock.when(before))
-                } else {
-                    let verb =
-                        if before.start == after.start { verb("change", "changed") } else { verb("move", "moved") };
-                    let bare = |event| clock.when(event).trim_start_matches("on ").to_owned();
-                    let (old, new) = (bare(before), bare(after).replacen("from ", "run from ", 1));
-                    format!("{verb} {title}{reach} to {new} (instead of {old}){edits}{repeats}")
-                }
-            }
-            Self::Delete(event, scope) => {
-                format!("{} {}{}", verb("delete", "deleted"), clock.event_line(event), reach(event, *scope))
-            }
-            Self::File(filing, messages) => filing.describe(
-                &match messages.as_slice() {
-                    [one] => format!("{} from {}", quoted_subject(&one.subject), short_address(&one.from)),
-                    _ => count(messages.len(), "message"),
-                },
-                done,
-            ),
-            Self::Save(person, true) => format!("{} {} to your contacts", verb("add", "added"), full_card(person)),
-            Self::Save(person, false) => {
-                format!("{} the card to read {}", verb("update", "updated"), full_card(person))
-            }
-            Self::Notice(notice) => notice.describe(clock, done),
-            Self::Forget(person) => format!("{} {} from your contacts", verb("remove", "removed"), name_of(person)),
+            Self::File(..) | Self::NewFolder(_) | Self::Save(..) => (Act::ProposedOther, Act::Filed),
+            Self::Open(_) => (Act::ProposedOther, Act::ShowedMail),
+            Self::Card(..) | Self::Forget(_) => (Act::ProposedOther, Act::ChangedContact),
+            Self::Send(_) => (Act::ProposedSend, Act::Sent),
         }
     }
 }
 
-fn full_card(person: &Person) -> String {
-    match person.nicknames.as_slice() {
-        [] => card_line(person),
-        nicknames => format!("{}, also called {}", card_line(person), and(nicknames.to_vec())),
+#[derive(Debug, Clone, Default)]
+pub struct Plan {
+    actions: Vec<Action>,
+    /// Places in `actions`, by event or card, and by series for those that reach beyond one occurrence.
+    places: HashMap<Identity, usize>,
+    series: HashMap<EventKey, usize>,
+    /// Messages as they would be.
+    filed: Arc<HashMap<MessageKey, Message>>,
+    /// Whether it waits for a yes even if it only files one message.
+    pub needs_yes: bool,
+}
+
+impl Plan {
+    pub fn actions(&self) -> &[Action] {
+        &self.actions
     }
-}
 
-fn reach(event: &Event, scope: Scope) -> &'static str {
-    match (event.occurrence, scope) {
-        (None, _) => "",
-        (_, Scope::Occurrence) => " (this time only)",
-        (_, _) => " (the whole series)",
+    pub fn is_empty(&self) -> bool {
+        self.actions.is_empty()
     }
-}
 
-/// What differs, apart from the time.
-fn edits(before: &Event, after: &Event) -> Vec<String> {
-    let only_in =
-        |one: &[Address], other: &[Address]| and(one.iter().filter(|guest| !other.contains(guest)).map(short_address));
-    let changed = |old: &str, new: &str| if old == new { String::new() } else { one_line(new) };
-    let edits = [
-        ("renaming it to", changed(&quoted_title(before), &quoted_title(after))),
-        ("setting the place to", changed(&before.location, &after.location)),
-        ("inviting", only_in(&after.attendees, &before.attendees)),
-        ("taking off", only_in(&before.attendees, &after.attendees)),
-    ];
-    edits.into_iter().filter(|(_, what)| !what.is_empty()).map(|(verb, what)| format!("{verb} {what}")).collect()
-}
-
-impl Turn<'_> {
-    /// Adds to the proposal, in place of any plan for the same event or card.
-    pub fn propose(&mut self, plan: Plan) {
-        self.proposing = true;
-        let plans = &mut self.state.front.plans;
-        let same = |other: &Plan| match (other, &plan) {
-            (Plan::Save(one, _) | Plan::Forget(one), Plan::Save(other, _) | Plan::Forget(other)) => {
-                one.key == other.key
+    /// Whether it is carried out without asking: one message filed, or attachments saved or opened.
+    pub fn is_immediate(&self) -> bool {
+        !self.needs_yes
+            && match &self.actions[..] {
+                [Action::File(_, messages)] => messages.len() == 1,
+                [Action::Open(_)] => true,
+                actions => actions.iter().all(|action| matches!(action, Action::Save(..))),
             }
-            _ => plan.event().is_some_and(|event| other.is_about(event)),
-        };
-        match plans.iter().position(same) {
-            Some(at) => plans[at] = plan,
-            None => plans.push(plan),
+    }
+
+    pub fn touched(&self) -> usize {
+        self.filed.len() + self.actions.iter().filter(|action| !matches!(action, Action::File(..))).count()
+    }
+
+    /// In place of any action on the same event or card.
+    pub fn add(&mut self, action: Action) {
+        let at = action
+            .subject()
+            .map_or(self.actions.len(), |subject| *self.places.entry(subject).or_insert(self.actions.len()));
+        if let Some(event) = action.event() {
+            self.series.remove(&event.key);
+            self.series.extend((action.scope() != Scope::Occurrence).then(|| (event.key.clone(), at)));
+        }
+        if let Action::File(filing, messages) = &action {
+            let filed = Arc::make_mut(&mut self.filed);
+            messages
+                .iter()
+                .for_each(|message| filing.apply(filed.entry(message.key).or_insert_with(|| message.clone())));
+        }
+        if at == self.actions.len() { self.actions.push(action) } else { self.actions[at] = action }
+    }
+
+    /// Keeps what `revise` makes of each action.
+    pub fn revise(&mut self, revise: impl FnMut(Action) -> Option<Action>) {
+        let actions = std::mem::replace(self, Self { needs_yes: self.needs_yes, ..Self::default() }).actions;
+        actions.into_iter().filter_map(revise).for_each(|action| self.add(action));
+    }
+
+    pub fn action_on(&self, identity: &Identity) -> Option<&Action> {
+        self.places.get(identity).map(|&at| &self.actions[at])
+    }
+
+    /// The action that reaches this occurrence from another of its series.
+    pub fn action_over(&self, event: &Event) -> Option<&Action> {
+        let action = &self.actions[*self.series.get(&event.key)?];
+        (action.scope() == Scope::Series || action.event()?.occurrence <= event.occurrence).then_some(action)
+    }
+
+    pub fn events(&self) -> impl Iterator<Item = &Event> {
+        self.actions.iter().filter_map(Action::event)
+    }
+
+    pub fn events_as_they_were(&self) -> impl Iterator<Item = &Event> {
+        self.actions
+            .iter()
+            .filter_map(|action| if let Action::Event(edit) = action { edit.before.as_ref() } else { action.event() })
+    }
+
+    /// The ids of the drafts that it sends.
+    pub fn drafts(&self) -> impl DoubleEndedIterator<Item = &str> {
+        self.actions.iter().filter_map(|action| if let Action::Send(id) = action { Some(&id[..]) } else { None })
+    }
+
+    pub fn sends(&self) -> bool {
+        self.drafts().next().is_some()
+    }
+
+    pub fn new_folders(&self) -> impl Iterator<Item = &Folder> {
+        self.actions
+            .iter()
+            .filter_map(|action| if let Action::NewFolder(folder) = action { Some(folder) } else { None })
+    }
+
+    /// What it makes of an event, if it touches it: `Some(None)` if that is nothing.
+    pub fn version_of(&self, identity: &Identity) -> Option<Option<&Event>> {
+        match self.action_on(identity)? {
+            Action::Event(edit) => Some(Some(&edit.event)),
+            Action::Delete(..) => Some(None),
+            _ => None,
         }
     }
 
-    /// The events that a timed event would overlap once the proposal is carried out.
-    pub fn clashes(&self, event: &Event) -> Vec<Event> {
-        let mut others = self.planned_events(&event.start, &event.end);
-        others.retain(|other| !is_same(other, event) && other.start < event.end && other.end > event.start);
-        others
+    pub fn removes(&self, event: &Event) -> bool {
+        matches!(self.action_on(&Identity::of_event(event)).or(self.action_over(event)), Some(Action::Delete(..)))
     }
 
-    /// The calendar as it would be after a yes.
-    pub fn planned_events(&self, from: &ZonedDateTime, to: &ZonedDateTime) -> Vec<Event> {
-        let plans = &self.state.front.plans;
-        let mut events = self.world.events(from, to);
-        events.retain(|event| !plans.iter().any(|plan| plan.is_about(event)));
-        let planned =
-            plans.iter().filter_map(|plan| if let Plan::Event(plan) = plan { Some(&plan.event) } else { None });
-        events.extend(planned.filter(|event| event.start < *to && event.end > *from).cloned());
+    pub fn filed(&self, key: MessageKey) -> Option<&Message> {
+        if self.filed.is_empty() { None } else { self.filed.get(&key) }
+    }
+
+    /// The stored events of a period as the plan would leave them. Of a new series it knows only the first.
+    pub fn over_events(&self, mut events: Vec<Event>, period: &Period) -> Vec<Event> {
+        if self.places.is_empty() {
+            return events;
+        }
+        events.retain(|event| self.version_of(&Identity::of_event(event)).is_none() && !self.removes(event));
+        for event in &mut events {
+            if let Some(Action::Event(edit)) = self.action_over(event)
+                && let Some(before) = &edit.before
+            {
+                event.start = event.start.saturating_add(edit.event.start.duration_since(&before.start));
+                event.end = event.end.saturating_add(edit.event.end.duration_since(&before.end));
+            }
+        }
+        let edited = self
+            .actions
+            .iter()
+            .filter_map(|action| if let Action::Event(edit) = action { Some(&edit.event) } else { None });
+        events.extend(edited.filter(|event| period.overlaps(event)).cloned());
         events.sort_by(|one, other| one.start.cmp(&other.start));
         events
     }
 
-    /// What the user should know before agreeing.
-    fn remarks(&self, plan: &Plan) -> Vec<String> {
-        match plan {
-            Plan::Event(plan) => {
-                let event = &plan.event;
-                let moved = plan.before.as_ref().is_none_or(|old| (&old.start, &old.end) != (&event.start, &event.end));
-                let clashes = if moved { self.clashes(event) } else { Vec::new() };
-                let named =
-                    clashes.iter().take(5).map(|other| format!("{} {}", quoted_title(other), self.clock.when(other)));
-                let more = clashes.len().checked_sub(5).filter(|&more| more > 0).map(|more| format!("{more} more"));
-                let clash = (!clashes.is_empty()).then(|| format!("It clashes with {}.", and(named.chain(more))));
-                let past = (moved && event.end <= *self.clock.now).then(|| "That is in the past.".to_owned());
-                clash.into_iter().chain(past).collect()
-            }
-            Plan::Notice(notice) if notice.attends() => {
-                let clashes = self.clashes(&notice.event).into_iter().filter(|other| other.id != notice.event.id);
-                clashes.take(5).map(|other| format!("It clashes with {}.", self.clock.event_line(&other))).collect()
-            }
-            Plan::File(_, messages) if messages.len() > 1 => {
-                let more =
-                    messages.len().checked_sub(20).filter(|&more| more > 0).map(|more| format!("and {more} more."));
-                let list = numbered(messages.iter().take(20).map(|message| self.clock.message_line(message)));
-                std::iter::once(list).chain(more).collect()
-            }
-            _ => Vec::new(),
-        }
-    }
-
-    pub fn proposal(&self) -> Option<Prompt> {
-        let plans = &self.state.front.plans;
-        let text = match plans.as_slice() {
-            [] => return None,
-            [plan] => {
-                [vec![format!("Shall I {}?", plan.describe(self.clock, false))], self.remarks(plan)].concat().join("\n")
-            }
-            _ => {
-                let line = |plan: &Plan| {
-                    [vec![capitalised(&plan.describe(self.clock, false)) + "."], self.remarks(plan)]
-                        .concat()
-                        .join("\n   ")
-                };
-                format!("Shall I make these {} changes?\n{}", plans.len(), numbered(plans.iter().map(line)))
-            }
-        };
-        let shown = plans.iter().flat_map(Plan::items).collect();
-        Some(Prompt { text, status: Status::Confirm, act: plans.last()?.acts().0, shown })
+    /// The contacts as it would leave them, or `None` if that is as they are.
+    pub fn over_people(&self, people: &[Person]) -> Option<Vec<Person>> {
+        let touches = |action: &Action| matches!(action, Action::Card(..) | Action::Forget(_));
+        self.actions.iter().any(touches).then(|| {
+            let kept = people.iter().filter(|person| self.action_on(&Identity::of_person(person)).is_none()).cloned();
+            let saved = self
+                .actions
+                .iter()
+                .filter_map(|action| if let Action::Card(_, card) = action { Some((**card).clone()) } else { None });
+            kept.chain(saved).collect()
+        })
     }
 }

@@ -27,9 +27,11 @@ fn canonical(expr: &Expr) -> Result<Expr, Invalid> {
     let Symbol::Form(id) = symbol(expr)? else { return Ok(expr.clone()) };
     let (name, slots): (&str, &[Slot]) = (expr.head(), &grammar().forms[id].slots);
     let mut filled: Vec<Vec<Expr>> = vec![Vec::new(); slots.len()];
+    let mut last = 0;
     for arg in expr.args() {
         let kind = symbol(arg)?;
-        let mut fitting = (0..slots.len()).filter(|&at| slots[at].accepts.contains(&kind)).peekable();
+        // What fits two slots takes the next one, as it does when it is decoded.
+        let mut fitting = (last..slots.len()).chain(0..last).filter(|&at| slots[at].accepts.contains(&kind)).peekable();
         if fitting.peek().is_none() {
             let wanted: Vec<&str> = slots.iter().map(|slot| slot.label.as_str()).collect();
             let wanted = if wanted.is_empty() { "nothing".into() } else { wanted.join(", ") };
@@ -39,6 +41,7 @@ fn canonical(expr: &Expr) -> Result<Expr, Invalid> {
             .find(|&at| slots[at].repeats || filled[at].is_empty())
             .ok_or_else(|| Invalid(format!("`{name}` has no room for {} again", describe(arg))))?;
         filled[at].push(canonical(arg)?);
+        last = at;
     }
     match slots.iter().zip(&filled).find(|(slot, args)| slot.required && args.is_empty()) {
         Some((slot, _)) => Err(Invalid(format!("`{name}` needs {}", slot.label))),

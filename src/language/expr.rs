@@ -67,6 +67,19 @@ impl Expr {
         self.values(name).next()
     }
 
+    /// Whether it has another's verb and all of its words, numbers and plain forms, if in other fields.
+    pub fn says_as_much_as(&self, other: &Self) -> bool {
+        let leaves = |program: &Self| {
+            let leaves = program.nodes().into_iter().filter(|node| node.args().is_empty());
+            Vec::from_iter(leaves.flat_map(|leaf| match leaf {
+                Self::Text(text) => text.split(|c: char| !c.is_alphanumeric()).map(str::to_lowercase).collect(),
+                _ => vec![leaf.to_string()],
+            }))
+        };
+        let own = leaves(self);
+        self.head() == other.head() && leaves(other).iter().all(|leaf| leaf.len() < 2 || own.contains(leaf))
+    }
+
     /// This node and all below it, parents first.
     pub fn nodes(&self) -> Vec<&Expr> {
         std::iter::once(self).chain(self.args().iter().flat_map(Expr::nodes)).collect()

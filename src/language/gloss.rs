@@ -2,38 +2,98 @@
 
 use super::Expr;
 
-/// What a program asks for: `delete the event called "tea" on Friday`.
-pub fn gloss(program: &Expr) -> String {
-    gloss_field(program)
-}
+/// The forms whose gloss is only words around their arguments. `{1}` is the first, `{+}` is those after the ones that are
+/// named, and `{and}` and `{or}` are all of them with that word between.
+const TEMPLATES: &str = include_str!("../../grammars/glosses.txt");
 
-/// Any part of a program.
-pub fn gloss_field(expr: &Expr) -> String {
+/// What a program or a part of one says: `delete the event called "tea" on Friday`.
+pub fn gloss(expr: &Expr) -> String {
     let (name, args) = match expr {
         Expr::Text(text) => return format!("\"{}\"", text.replace('\n', " ")),
         Expr::Number(number) => return number.to_string(),
         Expr::Form(name, args) => (name.as_str(), args.as_slice()),
     };
-    request(name, args).or_else(|| noun(expr)).or_else(|| field(name, args)).unwrap_or_else(|| time(expr))
+    let special = || request(name, args).or_else(|| noun(expr)).or_else(|| field(name, args));
+    special().or_else(|| templated(name, args)).unwrap_or_else(|| time(expr))
+}
+
+/// Likewise for a condition, where `free` is a statement and not a request.
+pub fn condition(expr: &Expr) -> String {
+    gloss(expr).replace("find free time", "I am free")
+}
+
+fn templated(name: &str, args: &[Expr]) -> Option<String> {
+    let template = TEMPLATES.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(": "))?;
+    let named = template.matches(['1', '2']).count();
+    let words = template.split(' ').enumerate().map(|(at, word)| {
+        let is_last = at == template.matches(' ').count() || (template.ends_with("{+}") && args.len() <= named);
+        let one = |at: usize| args.get(at).map(|arg| set_off(arg, person(arg), is_last)).unwrap_or_default();
+        let quoted = |at: usize| args.get(at).map(gloss).unwrap_or_default();
+        let all = |joint| {
+            joined(args.iter().enumerate().map(|(at, arg)| set_off(arg, person(arg), at + 1 == args.len())), joint)
+        };
+        match word {
+            "{1}" => one(0),
+            "{2}" => one(1),
+            "\"{1}\"" => quoted(0),
+            "\"{2}\"" => quoted(1),
+            "{+}" => followed("", args.get(named..).unwrap_or_default()),
+            "{and}" => all(" and "),
+            "{or}" => all(" or "),
+            "{then}" => all(", then "),
+            _ => word.to_owned(),
+        }
+    });
+    Some(joined(words, " "))
+}
+
+/// Whether words that follow an expression's gloss could be taken for a part of it.
+fn is_open(expr: &Expr) -> bool {
+    let takes_more = [
+        "event",
+        "mail",
+        "people",
+        "attachments",
+        "not",
+        "or",
+        "among",
+        "except",
+        "such",
+        "both",
+        "either",
+        "if",
+        "each",
+    ];
+    let has_fields = expr.args().iter().any(|arg| !arg.args().is_empty() || arg.text().is_some());
+    (takes_more.contains(&expr.head()) && has_fields) || expr.args().last().is_some_and(is_open)
+}
+
+/// In brackets if it is open and more follows.
+fn set_off(expr: &Expr, words: String, is_last: bool) -> String {
+    if is_last || !is_open(expr) { words } else { format!("[{words}]") }
 }
 
 fn joined(parts: impl IntoIterator<Item = String>, separator: &str) -> String {
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(separator)
 }
 
-/// The words, and then each argument; a field that repeats is said once: "with Ken and Ana".
+/// The words, and then each argument; a field of people that repeats is said once: "with Ken and Ana".
 fn followed(words: &str, args: &[Expr]) -> String {
-    let groups = args.chunk_by(|one, other| one.head() == other.head() && !one.args().is_empty());
-    let group = |group: &[Expr]| {
+    let is_of_people =
+        |field: &Expr| matches!(field.head(), "with" | "without" | "from" | "to" | "cc" | "bcc") && !is_open(field);
+    let groups: Vec<&[Expr]> =
+        args.chunk_by(|one, other| one.head() == other.head() && is_of_people(one) && is_of_people(other)).collect();
+    let group = |(at, group): (usize, &&[Expr])| {
         let more = group[1..].iter().flat_map(Expr::args).map(person);
-        joined(std::iter::once(gloss_field(&group[0])).chain(more), " and ")
+        let joint = if group[0].head() == "from" { " or " } else { " and " };
+        set_off(&group[0], joined(std::iter::once(gloss(&group[0])).chain(more), joint), at + 1 == groups.len())
     };
-    joined(std::iter::once(words.to_owned()).chain(groups.map(group)), " ")
+    joined(std::iter::once(words.to_owned()).chain(groups.iter().enumerate().map(group)), " ")
 }
 
 /// Names go without quotes.
 fn person(expr: &Expr) -> String {
-    expr.text().map_or_else(|| gloss_field(expr), str::to_owned)
+    expr.text().map_or_else(|| gloss(expr), str::to_owned)
 }
 
 fn first(args: &[Expr], gloss: fn(&Expr) -> String) -> String {
@@ -42,52 +102,58 @@ fn first(args: &[Expr], gloss: fn(&Expr) -> String) -> String {
 
 fn request(name: &str, args: &[Expr]) -> Option<String> {
     let (target, rest) = (|| first(args, person), args.get(1..).unwrap_or_default());
+    let listing = || {
+        let listing = args.first().filter(|arg| matches!(arg.head(), "event" | "mail"));
+        listing.map_or_else(target, |listing| search(listing, true))
+    };
     Some(match name {
-        "do" => joined(args.iter().map(gloss_field), ", then "),
-        "show" => match rest.first().map(Expr::head) {
-            Some("when") => format!("tell me the time of {}", target()),
-            Some("where") => format!("tell me the place of {}", target()),
-            Some("who") => format!("tell me who is part of {}", target()),
-            Some("how-long") => format!("tell me the length of {}", target()),
-            aspect => {
-                let verb = if aspect.is_some() { "count" } else { "show" };
-                let listing = args.first().filter(|arg| matches!(arg.head(), "event" | "mail"));
-                format!("{verb} {}", listing.map_or_else(target, |listing| search(listing, true)))
-            }
-        },
-        "change" if rest.is_empty() => format!("change {}", target()),
-        "change" => followed(&format!("change {}:", target()), rest),
-        "mark-read" => format!("mark {} as read", target()),
-        "mark-unread" => format!("mark {} as unread", target()),
-        "restore" => format!("put {} back in the inbox", target()),
-        "pick" => format!("choose {}", target()),
-        "tentative" => format!("tentatively accept {}", target()),
-        "invite" => format!("send the invitations for {}", target()),
-        "accept" | "decline" => followed(name, args),
-        "read" | "delete" | "forward" | "archive" | "flag" | "unflag" => followed(name, args),
-        _ => followed(
-            match name {
-                "refine" => "search again:",
-                "free" => "find free time",
-                "which-day" => "tell me the date of",
-                "create" => "add an event",
-                "compose" => "write a message",
-                "reply" => "reply to",
-                "reply-all" => "reply to everyone on",
-                "save-contact" => "save a contact",
-                "send" => "send the draft",
-                "confirm" => "yes, go ahead",
-                "discard" => "no, drop it",
-                "undo" => "undo the last change",
-                "thanks" => "nothing to do",
-                "hello" => "say hello",
-                "help" => "explain what you can do",
-                "again" => "repeat the last reply",
-                "unsupported" => "not about mail, calendar or people",
-                _ => return None,
-            },
-            args,
+        "do" => joined(
+            args.iter().enumerate().map(|(at, step)| {
+                set_off(step, gloss(step), at + 1 == args.len() || !matches!(step.head(), "if" | "each"))
+            }),
+            ", then ",
         ),
+        "whether" => format!("tell me whether {}", first(args, condition)),
+        "if" => format!(
+            "if {}{}",
+            first(args, condition),
+            String::from_iter(rest.iter().map(|branch| format!(", {}", gloss(branch))))
+        ),
+        "each" => format!("for each of {}: {}", listing(), joined(rest.iter().map(gloss), ", then ")),
+        "show" => {
+            let (aspect, zone) =
+                rest.split_at(usize::from(rest.first().is_some_and(|aspect| aspect.args().is_empty())));
+            let asked = match aspect.first().map(Expr::head) {
+                None => format!("show {}", listing()),
+                Some("how-many") => format!("count {}", listing()),
+                Some("when") => format!("tell me the time of {}", target()),
+                Some("where") => format!("tell me the place of {}", target()),
+                Some("who") => format!("tell me who is part of {}", target()),
+                Some("how-long") => format!("tell me the length of {}", target()),
+                Some(_) => format!("tell me {} of {}", gloss(&aspect[0]), target()),
+            };
+            followed(&asked, zone)
+        }
+        "change" if !rest.is_empty() => followed(&format!("change {}:", target()), rest),
+        "any" => format!("there is any of {}", listing())
+            .replace("any of mail", "mail")
+            .replace("is any of events", "are events"),
+        "none" => format!("there is none of {}", listing())
+            .replace("none of mail", "no mail")
+            .replace("is none of events", "are no events"),
+        "count" => format!("the number of {}", listing()),
+        "send" | "resume" if args.is_empty() => {
+            format!("{} the draft", if name == "send" { "send" } else { "take up" })
+        }
+        "detach" if args.is_empty() => "without attachments".into(),
+        "alarm" if args.is_empty() => "with an alarm".into(),
+        "attachments" if args.first().is_none_or(|of| of.head() == "file") => followed("the attachments", args),
+        "attendees" => format!(
+            "the attendees of {}{}",
+            set_off(&args[0], target(), rest.is_empty()),
+            String::from_iter(rest.iter().map(|one| format!(" who are {}", gloss(one))))
+        ),
+        _ => return None,
     })
 }
 
@@ -115,16 +181,27 @@ fn search(expr: &Expr, listing: bool) -> String {
         "final" => Some(("the last".to_owned(), one.to_owned())),
         "nth" => Some((format!("the {}", ordinal(first_number(arg.args()))), one.to_owned())),
         "top" => Some((format!("the first {}", first_number(arg.args())), format!("{one}s"))),
+        "longest" | "shortest" => Some((format!("the {}", arg.head()), one.to_owned())),
         _ => None,
     });
     let (article, noun) = match order {
         Some(order) => order,
-        None if expr.has("series") => ("the whole series of".into(), many.into()),
-        None if expr.has("all") => ("all".into(), many.into()),
+        None if expr.has("all") => (String::new(), many.into()),
         None if listing => (String::new(), many.into()),
         None => ("the".into(), one.into()),
     };
-    let before = ["next-up", "latest", "first", "final", "nth", "top", "all", "series", "unread", "flagged"];
+    let article = joined(
+        [("series", "the whole series of"), ("all", "all")]
+            .into_iter()
+            .filter(|(name, _)| expr.has(name))
+            .map(|(_, words)| words.to_owned())
+            .chain([article]),
+        " ",
+    );
+    let before = [
+        "next-up", "latest", "first", "final", "nth", "top", "longest", "shortest", "all", "series", "unread",
+        "flagged",
+    ];
     let adjectives = ["unread", "flagged"].into_iter().filter(|name| expr.has(name)).map(String::from);
     let fields: Vec<Expr> = expr.args().iter().filter(|arg| !before.contains(&arg.head())).cloned().collect();
     followed(&joined([article].into_iter().chain(adjectives).chain([noun]), " "), &fields)
@@ -135,7 +212,7 @@ fn noun(expr: &Expr) -> Option<String> {
     let owned = |what: &str| match args.first().map(Expr::head) {
         Some("me") => format!("my {what}"),
         Some("them") => format!("their {what}"),
-        _ => format!("{}'s {what}", first(args, person)),
+        _ => format!("{}'s {what}", args.first().map(|who| set_off(who, person(who), false)).unwrap_or_default()),
     };
     Some(match expr.head() {
         "event" | "mail" => search(expr, false),
@@ -146,31 +223,27 @@ fn noun(expr: &Expr) -> Option<String> {
         "final" => "the last one".into(),
         "next-up" => "the next one".into(),
         "latest" | "first" => format!("the {} one", expr.head()),
-        "following" => "the next message".into(),
-        "preceding" => "the previous message".into(),
         "draft" => "the draft".into(),
         "contacts" => "my contacts".into(),
         "contact" => owned("card"),
-        what @ ("manager" | "reports" | "team") => owned(what),
-        what @ ("attendees" | "sender" | "recipients") => followed(&format!("the {what} of"), args),
-        "subject-of" => followed("the subject of", args),
-        "body-of" => followed("the text of", args),
+        what @ ("manager" | "reports" | "team" | "peers") => owned(what),
         _ => return None,
     })
 }
 
 fn field(name: &str, args: &[Expr]) -> Option<String> {
-    let value = || first(args, gloss_field);
+    let value = || first(args, gloss);
     let head = args.first().map_or("", Expr::head);
+    let is_short = args.first().is_some_and(|when| when.has("minutes") || when.has("hours"));
     let words = match name {
-        "with" | "without" | "from" | "to" | "cc" => return Some(format!("{name} {}", first(args, person))),
+        "with" | "without" | "from" | "to" | "cc" | "bcc" => return Some(format!("{name} {}", first(args, person))),
         "of" => return Some(format!("for {}", first(args, person))),
         "later" | "earlier" | "longer" | "shorter" => return Some(format!("{} {name}", value())),
         "ending" if head.is_empty() => return Some(format!("{} times", value())),
-        "ending" if is_duration(head) => "for",
-        "ending" => "until",
+        "ending" if is_duration(head) => "going on for",
+        "ending" => "ending on",
         "every" => {
-            let cycles = joined(args.iter().filter(|arg| arg.number().is_none()).map(gloss_field), " and ");
+            let cycles = joined(args.iter().filter(|arg| arg.number().is_none()).map(gloss), " and ");
             return Some(if head.is_empty() {
                 format!("every {} {cycles}", ordinal(first_number(args)))
             } else {
@@ -182,27 +255,15 @@ fn field(name: &str, args: &[Expr]) -> Option<String> {
         }
         "on" if (head.ends_with("day") || head.ends_with("-eve")) && !matches!(head, "today" | "yesterday") => "on",
         "on" if is_month(head) || matches!(head, "week-of" | "in-year" | "coming" | "past" | "early" | "late") => "in",
+        "on" if matches!(head, "in" | "ago") && is_short => "on the day that it is",
         "on" => "",
         "at" if matches!(head, "morning" | "afternoon" | "evening") => "in the",
-        "at" if matches!(head, "in" | "ago" | "now") => "",
+        "at" if head == "now" || (matches!(head, "in" | "ago") && is_short) => "",
+        "at" if matches!(head, "in" | "ago") => "at this time",
         "at" | "until" | "after" | "before" | "about" => name,
-        "title" => "called",
-        "place" => "at",
-        "lasting" => "for",
-        "subject" => "with the subject",
-        "body" => "saying",
-        "add-line" => "adding",
-        "name" => "named",
-        "address" => "with the address",
-        "phone" => "with the number",
-        "nickname" => "also called",
-        "attached" => "with attachments",
-        "in-sent" => "in the sent folder",
-        "in-archive" => "in the archive",
-        "in-trash" => "in the trash",
         _ => return None,
     };
-    Some(joined(std::iter::once(words.to_owned()).chain(args.iter().map(gloss_field)), " "))
+    Some(joined(std::iter::once(words.to_owned()).chain(args.iter().map(gloss)), " "))
 }
 
 fn is_duration(name: &str) -> bool {
@@ -218,7 +279,7 @@ fn is_month(name: &str) -> bool {
 /// Days, times and durations, and any plain word.
 fn time(expr: &Expr) -> String {
     let (name, args) = (expr.head(), expr.args());
-    let arg = |at: usize| args.get(at).map(gloss_field).unwrap_or_default();
+    let arg = |at: usize| args.get(at).map(gloss).unwrap_or_default();
     let numbers: Vec<u32> = args.iter().filter_map(Expr::number).collect();
     let counted =
         |number: u32, unit: &str| format!("{number} {}", if number == 1 { unit.trim_end_matches('s') } else { unit });
@@ -239,24 +300,17 @@ fn time(expr: &Expr) -> String {
         (_, &[number]) if is_duration(name) => counted(number, name),
         ("date", &[day, ref year @ ..]) => {
             let month = args.first().filter(|month| month.number().is_none());
-            let day = month.map_or(format!("the {}", ordinal(day)), |month| format!("{} {day}", gloss_field(month)));
+            let day = month.map_or(format!("the {}", ordinal(day)), |month| format!("{} {day}", gloss(month)));
             joined(std::iter::once(day).chain(year.iter().map(u32::to_string)), ", ")
         }
         ("numeric-date", _) => joined(numbers.iter().map(u32::to_string), "/"),
         ("in-year", _) => joined([arg(1), arg(0)], " "),
-        ("ago", _) => format!("{} ago", arg(0)),
-        ("coming", _) => format!("the next {}", arg(0)),
-        ("past", _) => format!("the last {}", arg(0)),
-        ("through", _) => format!("from {} to {}", arg(0), arg(1)),
-        ("day-in", _) => format!("{} of {}", arg(0), arg(1)),
         ("nth-in", nth) => {
             format!("the {} {} of {}", nth.first().map_or("last".into(), |&nth| ordinal(nth)), arg(1), arg(2))
         }
-        ("plus", _) => format!("{} after {}", arg(1), arg(0)),
-        ("minus", _) => format!("{} before {}", arg(1), arg(0)),
-        ("starts", _) => format!("the start of {}", arg(0)),
-        ("ends", _) => format!("the end of {}", arg(0)),
-        ("end-of-day", _) => "the end of the day".into(),
+        ("monthly", nth) => {
+            format!("month on the {} {}", nth.first().map_or("last".into(), |&nth| ordinal(nth)), arg(1))
+        }
         ("week-of" | "start-of" | "end-of" | "day-of", _) => format!("the {} {}", name.replace('-', " "), arg(0)),
         _ => followed(&word(name), args),
     }

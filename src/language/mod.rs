@@ -7,14 +7,19 @@ mod constraint;
 mod expr;
 mod gloss;
 mod grammar;
+mod lower;
 mod read;
+pub mod request;
 mod situation;
 
 pub use check::check;
 pub use constraint::{Cursor, Symbol, Token, assemble, linearise, linearise_in};
 pub use expr::Expr;
-pub use gloss::{gloss, gloss_field};
+pub use gloss::gloss;
+#[cfg(test)]
+pub use grammar::Slot;
 pub use grammar::{Grammar, grammar, grammar_of};
+pub use lower::lower;
 pub use read::read;
 pub use situation::{Act, Situation};
 

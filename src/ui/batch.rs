@@ -44,7 +44,15 @@ pub fn answer_lines(
             Format::Text => text::printable(&format!("> {line}\n{}\n", answer.reply)),
             Format::Json => {
                 let now = assistant.now();
-                json::line(&json::Turn::new(&line, &answer, assistant.draft(), now.time_zone(), started.elapsed()))?
+                let calendars = assistant.world().calendars();
+                json::line(&json::Turn::new(
+                    &line,
+                    &answer,
+                    assistant.draft(),
+                    &calendars,
+                    now.time_zone(),
+                    started.elapsed(),
+                ))?
             }
         };
         super::warn(assistant.take_warnings());
@@ -131,7 +139,7 @@ mod tests {
         let answers = objects(b"(show (event (on today)))\n(compose (to \"Ines\") (body \"on my way\"))");
         let event = json!({
             "kind": "event", "id": "review", "title": "Design review", "start": "2027-03-10T15:00",
-            "end": "2027-03-10T16:00", "location": "", "attendees": [],
+            "end": "2027-03-10T16:00", "location": "", "attendees": [], "calendar": "calendar", "notes": "",
         });
         assert_eq!((&answers[0]["shown"], &answers[0]["draft"]), (&json!([event]), &Value::Null));
         assert_eq!(answers[1]["status"], "confirm");

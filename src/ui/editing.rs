@@ -159,8 +159,8 @@ mod tests {
     #[test]
     fn completion_offers_what_still_fits() {
         for (text, replaced, expected) in [
-            ("(re|", "(re", "read refine reply reply-all restore"),
-            ("(compose (to \"a\") (body \"b\") |)", "", "to cc subject"),
+            ("(re|", "(re", "read refine reply reply-all restore resume"),
+            ("(compose (to \"a\") (body \"b\") |)", "", "to cc subject add-line bcc attach deliver"),
             ("(create (on t|ues))", "tues", "thanksgiving this through thursday today tomorrow tuesday"),
             ("(create (title |))", "", "Text body-of subject-of"),
             ("(create (title \"sw|im\"))", "\"swim\"", "Text"),

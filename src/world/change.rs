@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 
-use super::{Attendance, Event, Folder, Letter, MessageKey, Part, Person, Repeat, Scope};
+use super::{Attendance, Event, Folder, Letter, MessageKey, Part, Person, Scope};
 
 /// What the user's guests are told of an event.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -3,8 +3,6 @@
 //! Knows nothing of files or programs. A thing is named by its key, which stands for one file in one place. A Message-ID
 //! or a UID is data, and often not unique.
 
-#![allow(dead_code, unused_imports)]
-
 mod body;
 mod change;
 mod event;

@@ -12,6 +12,7 @@ use super::*;
 use crate::execute::Status::{Ask, Confirm, Declined, Done, Failed};
 use crate::language;
 use crate::parser::Parse;
+use crate::parser::Reading;
 use crate::world::{Address, Event, Folder, MemoryWorld, Message, Person, Settings};
 
 const ARCHIVE: &str = "(archive (mail (from \"Ines\")))";
@@ -146,13 +147,36 @@ fn without_history_the_parser_sees_only_the_words() {
 }
 
 #[test]
-fn a_reading_that_fails_yields_only_to_one_nearly_as_likely() {
-    let failing = "(archive (mail (about \"zeppelins\")))";
+fn a_reading_that_finds_nothing_yields_only_to_a_close_one_with_its_verb_and_words() {
+    let failing = "(flag (mail (to \"Ines\") (about \"Ines\") in-sent))";
+    let nothing = "(flag (mail (subject \"Ines zeppelins\") in-junk))";
+    for (readings, status) in [
+        (format!("{nothing} @0.5 | {FLAG} @0.4"), Failed),
+        (format!("{failing} @0.5 | {ARCHIVE} @0.4"), Failed),
+        (format!("(flag (mail (to \"Ines\"))) @0.8 | {FLAG} @0.1"), Failed),
+        (format!("(flag (mail (to \"Ines\"))) @0.5 | {FLAG} @0.2"), Done),
+    ] {
+        let mut chat = Chat::new();
+        let reply = chat.check(&[(&readings, status)]).reply;
+        assert_eq!(chat.filed(), (Folder::Inbox, status == Done), "{readings}");
+        assert_eq!(reply.contains("I first read that as: flag the message to Ines"), status == Done, "{reply}");
+    }
+}
+
+#[test]
+fn readings_that_come_to_the_same_add_up() {
+    let answer = Chat::new().check(&[(&format!("{ARCHIVE} @0.3 | {FLAG} @0.28 | (flag (mail latest)) @0.27"), Done)]);
+    let trace = answer.trace.unwrap();
+    assert_eq!((trace.program.head(), trace.confidence), ("flag", 0.55));
+}
+
+#[test]
+fn an_unsure_filing_waits_for_a_yes() {
     let mut chat = Chat::new();
-    let answer = chat.check(&[(&format!("{failing} @0.5 | {FLAG} @0.24"), Failed)]);
-    assert_eq!((answer.trace.unwrap().program.head(), chat.filed()), ("archive", (Folder::Inbox, false)));
-    let answer = chat.check(&[(&format!("{failing} @0.5 | {FLAG} @0.25"), Done)]);
-    assert_eq!((answer.trace.unwrap().confidence, chat.filed()), (0.25, (Folder::Inbox, true)));
+    chat.check(&[(&format!("{ARCHIVE} @0.45"), Confirm)]);
+    assert_eq!(chat.filed(), (Folder::Inbox, false));
+    chat.check(&[("(confirm)", Done)]);
+    assert_eq!(chat.filed(), (Folder::Archive, false));
 }
 
 #[test]
@@ -178,14 +202,25 @@ fn a_doubtful_change_is_offered_and_the_next_turn_chooses() {
 }
 
 #[test]
-fn doubt_holds_up_nothing_that_only_shows_or_proposes() {
-    Chat::new().check(&[("(read (mail latest)) @0.01", Done), (&format!("{CREATE} @0.01"), Confirm)]);
+fn a_doubtful_reading_is_offered_whatever_it_would_do() {
+    Chat::new().check(&[
+        ("(read (mail latest)) @0.01", Ask),
+        (&format!("{CREATE} @0.01"), Ask),
+        ("(confirm)", Confirm),
+    ]);
+}
+
+#[test]
+fn a_list_of_readings_comes_between_a_proposal_and_its_yes() {
+    let mut chat = Chat::new();
+    chat.check(&[(COMPOSE, Confirm), (&format!("{CREATE} @0.01"), Ask), ("(discard)", Done), ("(confirm)", Confirm)]);
+    assert_eq!(chat.sent(), 0);
 }
 
 #[test]
 fn an_unsure_reading_runs_and_names_its_rivals() {
     let mut chat = Chat::new();
-    let reply = chat.check(&[(&format!("{CREATE} @0.25 | (unsupported) @0.2 | {FLAG} @0.1"), Confirm)]).reply;
+    let reply = chat.check(&[(&format!("{CREATE} @0.45 | (unsupported) @0.2 | {FLAG} @0.1"), Confirm)]).reply;
     let rival = language::gloss(&language::program(FLAG).unwrap());
     assert!(reply.contains("swim") && reply.ends_with(&format!("Did you mean:\n/correct 1  {rival}")), "{reply}");
     chat.check(&[("/correct 1", Done)]);

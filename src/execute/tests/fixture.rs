@@ -3,7 +3,7 @@
 use jiff::ZonedDateTime;
 use jiff::civil::DateTime;
 
-use crate::world::{Address, Event, Folder, MemoryWorld, Message, Person};
+use crate::world::{Address, Attendance, Calendar, CalendarId, Event, Folder, MemoryWorld, Message, Person};
 
 /// Name, manager and nickname.
 const PEOPLE: [(&str, &str, &str); 11] = [
@@ -62,7 +62,7 @@ fn address(name: &str) -> Address {
 }
 
 pub fn world() -> MemoryWorld {
-    let people = PEOPLE.map(|(name, manager, nickname)| Person {
+    let mut people = PEOPLE.map(|(name, manager, nickname)| Person {
         name: name.into(),
         emails: vec![address(name).email],
         nicknames: (!nickname.is_empty()).then(|| nickname.into()).into_iter().collect(),
@@ -70,7 +70,7 @@ pub fn world() -> MemoryWorld {
         manager: (!manager.is_empty()).then(|| manager.into()),
         ..Person::default()
     });
-    let events = EVENTS.map(|(title, start, end, place, guests)| Event {
+    let mut events = EVENTS.map(|(title, start, end, place, guests)| Event {
         occurrence: (title == "Choir").then(|| at(start).timestamp()),
         all_day: start.ends_with("00:00"),
         location: place.into(),
@@ -95,5 +95,22 @@ pub fn world() -> MemoryWorld {
     mail[0].references = vec!["first".into()];
     mail[3].reply_to = vec![address("Accounts")];
     mail[4].cc = vec![address("Marisol Vega")];
+    mail[4].attachments = vec!["banner-a.pdf".into(), "stand.jpg".into()];
+    for (at, job, company, office, zone) in [
+        (3, "Logistics Manager", "Acme", "Tokyo", ""),
+        (4, "Designer", "Acme", "Leeds", "Europe/London"),
+        (5, "Piano tuner", "Keys & Co", "", ""),
+        (8, "GP", "Elm Surgery", "", ""),
+    ] {
+        let person = &mut people[at];
+        (person.job, person.company, person.office, person.zone) =
+            (job.into(), company.into(), office.into(), zone.into());
+    }
+    events[5].responses = vec![(address("Ines Duarte").email, Attendance::Accepted)];
+    events[5].notes = "Join at https://meet.example.com/r7.".into();
+    events[6].organiser = Some(address("Robin Falk"));
+    let calendar =
+        |name: &str| Calendar { id: CalendarId(name.into()), name: name.into(), read_only: name == "Holidays" };
     MemoryWorld::new(address("Noor Haddad"), people.into(), events.into(), mail.into())
+        .with_places(vec![Folder::Own("Bills".into())], ["Work", "Home", "Holidays"].map(calendar).into())
 }

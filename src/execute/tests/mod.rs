@@ -6,24 +6,25 @@
 
 mod fixture;
 mod properties;
+mod random;
 
 use super::*;
-use crate::language::{Act, program};
+use crate::language::{Act, Expr, lower, program};
 use crate::world::{Folder, MemoryWorld, World};
 
 struct Chat {
-    state: State,
+    state: Conversation,
     world: MemoryWorld,
     settings: Settings,
 }
 
 impl Chat {
     fn new() -> Self {
-        Self { state: State::default(), world: fixture::world(), settings: Settings::default() }
+        Self { state: Conversation::default(), world: fixture::world(), settings: Settings::default() }
     }
 
     fn run(&mut self, program: &Expr) -> Outcome {
-        execute(program, &mut self.state, &mut self.world, &fixture::now(), &self.settings)
+        execute(&lower(program).unwrap(), &mut self.state, &mut self.world, Terms::new(&fixture::now(), &self.settings))
     }
 
     fn say(&mut self, text: &str) -> Outcome {
@@ -89,6 +90,26 @@ fn writing() {
 #[test]
 fn dialogue() {
     check(include_str!("dialogue.txt"));
+}
+
+#[test]
+fn sets() {
+    check(include_str!("sets.txt"));
+}
+
+#[test]
+fn mail() {
+    check(include_str!("mail.txt"));
+}
+
+#[test]
+fn events() {
+    check(include_str!("events.txt"));
+}
+
+#[test]
+fn plans() {
+    check(include_str!("plans.txt"));
 }
 
 #[test]

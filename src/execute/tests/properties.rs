@@ -1,146 +1,189 @@
-//! What holds for any well-typed programs in any order.
+//! What holds for any well-typed programs, in any order and any world.
 
 use proptest::prelude::*;
 
+use super::random::{self, Said, conversation};
 use super::*;
-use crate::language::{Cursor, Symbol, Token, assemble, gloss};
+use crate::language::{Symbol, gloss, grammar};
+use crate::world::MessageKey;
 
-const TEXTS: [&str; 16] = [
-    "Ken",
-    "Robin",
-    "Falk",
-    "mom",
-    "Otto",
-    "review",
-    "choir",
-    "lunch",
-    "van",
-    "Micheal",
-    "kim@example.org",
-    "555 0100",
-    "",
-    "\"",
-    "é🚐\n'",
-    "Pavel",
-];
-const NUMBERS: [u32; 14] = [0, 1, 2, 2, 3, 5, 12, 14, 31, 230, 2027, 9999, 36_500, u32::MAX];
-
-/// Programs that put something in play or settle it, which random ones seldom do.
-const COMMON: [&str; 24] = [
-    "(confirm)",
-    "(confirm)",
-    "(confirm)",
-    "(send)",
-    "(discard)",
-    "(undo)",
-    "(thanks)",
-    "(pick (nth 1))",
-    "(pick those)",
-    "(delete that)",
-    "(archive that)",
-    "(show (mail))",
-    "(show (event (on tomorrow)))",
-    "(free (on friday))",
-    "(change that (on friday))",
-    "(change that (body \"b\"))",
-    "(create (on monday) (every day))",
-    "(create (with \"Robin\"))",
-    "(change (event (title \"choir\") series) (later (hours 1)))",
-    "(delete (event (title \"review\")))",
-    "(compose (to \"Ken\") (body \"a\"))",
-    "(compose (to \"Robin\"))",
-    "(do (flag (mail latest)) (archive (mail all)) (reply (mail latest) (body \"c\")))",
-    "(save-contact (name \"Kim\") (phone \"555 0100\"))",
-];
-
-/// Follows the grammar at random, closing forms more eagerly as the program grows.
-fn random_program(seed: u64) -> Expr {
-    let mut random = fastrand::Rng::with_seed(seed);
-    if random.bool() {
-        return program(random.choice(COMMON).unwrap()).unwrap();
-    }
-    let rich = ["create", "change", "show", "free", "delete", "refine", "compose", "do"];
-    loop {
-        let (mut cursor, mut tokens) = (Cursor::new(crate::language::grammar_of(1)), Vec::new());
-        while !cursor.is_done() && tokens.len() < 60 {
-            let allowed = cursor.allowed();
-            let favoured = match tokens.len() {
-                0 => crate::language::grammar().form_id(random.choice(rich).unwrap()).map(Symbol::Form),
-                _ => allowed.last().copied().filter(|last| !matches!(last, Symbol::Form(_))),
-            };
-            let symbol = favoured.filter(|_| random.usize(..12) < 5 + tokens.len() / 2);
-            let symbol = symbol.or_else(|| random.choice(allowed)).unwrap();
-            cursor.advance(symbol).unwrap();
-            tokens.push(match symbol {
-                Symbol::Form(id) => Token::Form(id),
-                Symbol::Text => Token::Text(random.choice(TEXTS).unwrap().into()),
-                Symbol::Number => Token::Number(random.choice(NUMBERS).unwrap()),
-                Symbol::Close => Token::Close,
-            });
-        }
-        if let Some(program) = assemble(crate::language::grammar_of(1), &tokens) {
-            return program;
-        }
-    }
-}
-
-fn conversation() -> impl Strategy<Value = Vec<Expr>> {
-    prop::collection::vec(any::<u64>().prop_map(random_program), 1..14)
-}
-
-fn calendar(chat: &Chat) -> Vec<Event> {
+fn calendar(world: &MemoryWorld) -> Vec<Event> {
     let year = |year| jiff::civil::date(year, 1, 1).in_tz("America/New_York").unwrap();
-    chat.world.events(&year(1800), &year(9000))
+    world.events(&year(1800), &year(2300)).into_iter().map(|event| Event { version: 0, ..event }).collect()
+}
+
+/// Where each message is, and whether it is flagged. Drafts and reading are no changes.
+fn filed(world: &MemoryWorld) -> Vec<(MessageKey, Folder, bool)> {
+    let kept = world.messages().iter().filter(|message| message.folder != Folder::Drafts);
+    kept.map(|message| (message.key, message.folder.clone(), message.flagged)).collect()
+}
+
+fn posted(world: &MemoryWorld) -> Vec<Message> {
+    world.messages().iter().filter(|message| message.folder == Folder::Sent).chain(world.later()).cloned().collect()
+}
+
+/// All that a user can see of an event, apart from which occurrence it is.
+fn looks(event: &Event) -> impl PartialEq + std::fmt::Debug + use<> {
+    let Event { title, start, end, all_day, location, notes, alarms, transparent, attendees, calendar, .. } =
+        event.clone();
+    (title, start, end, all_day, location, notes, alarms, transparent, attendees, calendar)
 }
 
 proptest! {
     #[test]
-    fn every_turn_gets_a_reply_whose_status_fits_its_act(programs in conversation()) {
-        let mut chat = Chat::new();
-        for program in &programs {
+    fn every_turn_gets_a_reply_whose_status_fits_what_waits(seed: u64, programs in conversation()) {
+        let mut chat = Chat { world: random::world(seed), ..Chat::new() };
+        for Said(program) in &programs {
             let outcome = chat.run(program);
-            let act = chat.state.situation().act.name();
-            prop_assert!(!outcome.reply.is_empty() && !gloss(program).is_empty());
-            prop_assert_eq!(outcome.status == Status::Confirm, act.starts_with("proposed"));
-            prop_assert_eq!(outcome.status == Status::Ask, act.starts_with("asked"));
-            prop_assert_eq!(chat.state.waiting().is_some(), matches!(outcome.status, Status::Confirm | Status::Ask));
+            prop_assert!(!outcome.reply.is_empty());
+            prop_assert_eq!(outcome.status == Status::Confirm, chat.state.proposal().is_some(), "{}", outcome.reply);
+            prop_assert!(chat.state.waiting().is_some() || !matches!(outcome.status, Status::Confirm | Status::Ask));
+            prop_assert!(outcome.outgoing.is_empty() || outcome.status == Status::Confirm);
+            prop_assert!(outcome.unused.is_empty() || matches!(outcome.status, Status::Ask | Status::Declined));
         }
     }
 
     #[test]
-    fn nothing_is_sent_or_scheduled_unless_it_was_just_shown(programs in conversation()) {
-        let mut chat = Chat::new();
-        let mut last: Option<Outcome> = None;
-        for program in &programs {
-            let (events, draft) = (calendar(&chat), chat.state.draft().cloned());
-            let known: Vec<String> = chat.world.messages().iter().map(|message| message.id.clone()).collect();
+    fn what_is_sent_is_exactly_what_the_last_reply_showed(seed: u64, programs in conversation()) {
+        let (mut chat, mut last) = (Chat { world: random::world(seed), ..Chat::new() }, None::<Outcome>);
+        for Said(program) in &programs {
+            let before = posted(&chat.world);
+            let offered = last.replace(chat.run(program));
+            let sent = Vec::from_iter(posted(&chat.world).into_iter().filter(|one| !before.iter().any(|old| old.id == one.id)));
+            if sent.is_empty() {
+                continue;
+            }
+            let offered = offered.unwrap();
+            let of_message = |one: &Message| format!("{:?}", (&one.to, &one.cc, &one.bcc, &one.subject, one.text.as_str()));
+            let of_letter = |one: &Letter| format!("{:?}", (&one.to, &one.cc, &one.bcc, &one.subject, &one.text));
+            let (mut written, mut shown) = (Vec::from_iter(sent.iter().map(of_message)), Vec::from_iter(offered.outgoing.iter().map(of_letter)));
+            written.sort();
+            shown.sort();
+            prop_assert_eq!(written, shown);
+            for message in &sent {
+                let mut files = message.attachments.iter().filter(|name| !name.ends_with(".ics"));
+                prop_assert!(message.to.iter().chain(&message.cc).chain(&message.bcc).all(|to| offered.reply.contains(&to.email)));
+                prop_assert!(files.all(|name| offered.reply.contains(name)));
+            }
+        }
+    }
+
+    #[test]
+    fn what_is_written_is_what_the_last_reply_proposed(seed: u64, programs in conversation()) {
+        let (mut chat, mut last) = (Chat { world: random::world(seed), ..Chat::new() }, None::<Outcome>);
+        for Said(program) in &programs {
+            let (events, people, mail) = (calendar(&chat.world), chat.world.people().to_vec(), filed(&chat.world));
             let offered = last.replace(chat.run(program)).filter(|last| last.status == Status::Confirm);
-            for sent in chat.sent().into_iter().filter(|message| !known.contains(&message.id)) {
-                let shown = offered.clone().unwrap().reply;
-                prop_assert!(sent.to.iter().chain(&sent.cc).all(|address| shown.contains(&address.email)));
-                // An invitation has no draft: what is shown is its event.
-                if let Some(title) = sent.subject.strip_prefix("Invitation: ").filter(|_| shown.contains(" by mail")) {
-                    prop_assert!(shown.contains(title));
-                    continue;
-                }
-                let draft = draft.clone().unwrap();
-                prop_assert!(shown.contains(&draft.body) && sent.text.starts_with(&draft.body));
-                prop_assert_eq!((&sent.to, &sent.cc), (&draft.to, &draft.cc));
+            if program.nodes().iter().any(|node| node.head() == "undo") {
+                continue;
             }
-            if program.nodes().iter().all(|node| node.head() != "undo") {
-                let after = calendar(&chat);
-                let mut changed = events.iter().filter(|one| !after.contains(one)).chain(after.iter().filter(|one| !events.contains(one)));
-                let was_shown = |event: &Event| offered.as_ref().is_some_and(|last| last.reply.contains(&event.title));
-                prop_assert!(changed.all(was_shown));
+            let (after, shown) = (calendar(&chat.world), offered.as_ref().map_or(&[][..], |last| &last.shown));
+            let reply = offered.as_ref().map_or("", |last| &last.reply);
+            let proposed = Vec::from_iter(shown.iter().filter_map(|item| if let Item::Event(event) = item { Some(&**event) } else { None }));
+            // The rest of a series follows the occurrence that was shown.
+            let is_new = |event: &&Event| !events.iter().any(|old| old.id == event.id && looks(old) == looks(event));
+            for event in after.iter().filter(is_new) {
+                let is_shown = |one: &&Event| looks(one) == looks(event) || (event.occurrence.is_some() && one.title == event.title);
+                prop_assert!(proposed.iter().any(is_shown) || reply.contains(&event.title), "{event:?}");
             }
+            for event in events.iter().filter(|old| !after.iter().any(|new| looks(old) == looks(new))) {
+                prop_assert!(reply.contains(&event.title), "{event:?}");
+            }
+            prop_assert!(people == chat.world.people() || reply.contains("contacts") || reply.contains("the card of"));
+            let moved = filed(&chat.world).into_iter().filter(|now| mail.iter().any(|old| old.0 == now.0 && old != now)).count();
+            prop_assert!(moved <= 1 || offered.is_some());
         }
     }
 
     #[test]
-    fn as_many_undos_as_turns_restore_the_world(programs in conversation()) {
-        let mut chat = Chat::new();
-        programs.iter().for_each(|program| drop(chat.run(program)));
-        programs.iter().for_each(|_| drop(chat.say("(undo)")));
-        prop_assert!(chat.world == fixture::world());
+    fn enough_undos_restore_the_world(seed: u64, programs in conversation()) {
+        let (mut chat, start) = (Chat { world: random::world(seed), ..Chat::new() }, random::world(seed));
+        programs.iter().for_each(|Said(program)| drop(chat.run(program)));
+        (0..4 * programs.len()).for_each(|_| drop(chat.say("(undo)")));
+        prop_assert_eq!(calendar(&chat.world), calendar(&start));
+        prop_assert_eq!((filed(&chat.world), posted(&chat.world)), (filed(&start), posted(&start)));
+        prop_assert_eq!((chat.world.people(), chat.world.folders(), chat.world.saved()), (start.people(), start.folders(), start.saved()));
     }
+}
+
+/// Each program that differs from this one by one form, one string, one number, or one argument less.
+fn neighbours(expr: &Expr) -> Vec<Expr> {
+    let Expr::Form(name, args) = expr else {
+        return vec![expr.number().map_or(Expr::Text("other".into()), |number| Expr::Number(number ^ 1))];
+    };
+    let renamed =
+        grammar().forms.iter().filter(|form| form.name != *name).map(|form| Expr::form(&form.name, args.clone()));
+    let with = |at: usize, arg: Option<Expr>| {
+        Expr::form(name, args[..at].iter().cloned().chain(arg).chain(args[at + 1..].iter().cloned()))
+    };
+    let inner = (0..args.len())
+        .flat_map(|at| neighbours(&args[at]).into_iter().map(Some).chain([None]).map(move |arg| with(at, arg)));
+    renamed.chain(inner).collect()
+}
+
+#[test]
+fn programs_that_differ_have_different_glosses() {
+    let (mut random, mut same) = (fastrand::Rng::with_seed(1), std::collections::BTreeSet::new());
+    for _ in 0..400 {
+        let one = random::any_program(&mut random);
+        // An empty name is no words at all.
+        if one.nodes().len() > 12 || one.nodes().iter().any(|node| node.text() == Some("")) {
+            continue;
+        }
+        let words = gloss(&one);
+        let others = neighbours(&one).into_iter().filter_map(|other| crate::language::check(&other).ok());
+        same.extend(
+            others
+                .filter(|other| gloss(other) == words && lower(other) != lower(&one))
+                .map(|other| format!("{one} {other}: {words}")),
+        );
+    }
+    assert!(same.is_empty(), "{same:#?}");
+}
+
+/// The smallest program in which a form stands in a slot.
+#[test]
+fn every_form_has_a_meaning_in_every_slot_that_takes_it() {
+    let forms = &grammar().forms;
+    fn least(symbol: Symbol, depth: usize) -> Option<Expr> {
+        let Symbol::Form(id) = symbol else {
+            return Some(if symbol == Symbol::Text { Expr::Text("a".into()) } else { Expr::Number(2) });
+        };
+        let needed = grammar().forms[id].slots.iter().filter(|slot| slot.required);
+        let args =
+            needed.map(|slot| (0..depth).find_map(|depth| slot.accepts.iter().find_map(|&one| least(one, depth))));
+        Some(Expr::form(&grammar().forms[id].name, args.collect::<Option<Vec<_>>>()?))
+    }
+    // Each form is reached once, by a way to wrap it into a whole program.
+    type Wrap = std::rc::Rc<dyn Fn(Expr) -> Expr>;
+    let mut open: std::collections::VecDeque<(Symbol, Wrap)> =
+        grammar().root.accepts.iter().map(|&one| (one, std::rc::Rc::new(|expr| expr) as Wrap)).collect();
+    let mut reached = std::collections::HashSet::new();
+    while let Some((symbol, wrap)) = open.pop_front() {
+        let whole = wrap(least(symbol, 5).unwrap());
+        assert!(lower(&crate::language::check(&whole).unwrap()).is_ok(), "{whole}");
+        let Symbol::Form(id) = symbol else { continue };
+        for (at, slot) in forms[id].slots.iter().enumerate().filter(|_| !reached.contains(&id)) {
+            let wrap = wrap.clone();
+            let inner: Wrap = std::rc::Rc::new(move |arg| {
+                let fill = |(place, slot): (usize, &_)| {
+                    let other = |slot: &crate::language::Slot| {
+                        (0..5).find_map(|depth| slot.accepts.iter().find_map(|&one| least(one, depth)))
+                    };
+                    if place == at {
+                        Some(arg.clone())
+                    } else {
+                        Some(slot).filter(|slot: &&crate::language::Slot| slot.required).and_then(other)
+                    }
+                };
+                wrap(Expr::form(
+                    &grammar().forms[id].name,
+                    grammar().forms[id].slots.iter().enumerate().filter_map(fill),
+                ))
+            });
+            open.extend(slot.accepts.iter().map(|&one| (one, inner.clone())));
+        }
+        reached.insert(id);
+    }
+    assert_eq!(reached.len(), forms.len());
 }

@@ -77,22 +77,9 @@ impl MemoryWorld {
     }
 
     /// The letters that wait for their time, which is their date.
+    #[cfg(test)]
     pub fn later(&self) -> &[Message] {
         &self.contents.later
-    }
-
-    /// Sends the letters and brings back the snoozed messages that are due.
-    pub fn wake(&mut self, now: Timestamp) {
-        let contents = &mut self.contents;
-        for letter in Vec::from_iter(contents.later.extract_if(.., |letter| letter.date <= now)) {
-            contents.add_message(letter);
-        }
-        for (key, _) in Vec::from_iter(contents.snoozed.extract_if(|_, due| *due <= now)) {
-            if let Ok(message) = contents.message(key) {
-                (message.folder, message.unread) = (Folder::Inbox, true);
-            }
-        }
-        contents.sort();
     }
 
     /// Makes a change that undo passes over.
