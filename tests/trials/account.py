@@ -80,7 +80,7 @@ def mail(site: Site, home: Home) -> None:
     [reply] = site.smtp.received
     found = (reply.mechanism, reply.recipients, reply.message["In-Reply-To"])
     check("the reply arrives, in its thread", found, ("PLAIN", ["dan@example.org"], "<dates@example.org>"))
-    wanted = ["Archiv: apples", "Gesendet: Re: dates Seen", "INBOX: cheese Flagged", "INBOX: dates Answered"]
+    wanted = ["Archiv: apples", "Gesendet: Re: dates Seen", "INBOX: cheese Flagged", "INBOX: dates Answered Seen"]
     wanted += ["INBOX: orchard Seen", "Papierkorb: bread"]
     for _ in range(2):
         check_has("sync says when it ran", home.run("sync"), "Synced")

@@ -13,7 +13,7 @@ from typing import Any
 HOST, PASSWORD, TOKEN = "127.0.0.1", "open 'sesame' $é", "a-token-for-xoauth2"
 # The binary and its flags.
 COMMAND: list[str] = []
-TURNS = itertools.count()
+SECRETS = itertools.count()
 
 Answer = dict[str, Any]
 
@@ -47,7 +47,7 @@ def write(name: str | Path, text: str, mode: int = 0o600) -> Path:
 
 def secret_command(secret: str) -> str:
     """Like a password manager's, it prints more lines after the secret."""
-    return f"cat '{write(f'secrets/my {next(TURNS)}', secret + chr(10) + 'url: example.com' + chr(10))}'"
+    return f"cat '{write(f'secrets/my {next(SECRETS)}', secret + chr(10) + 'url: example.com' + chr(10))}'"
 
 
 def wait_for(what: str, condition: Callable[[], object]) -> None:
@@ -59,8 +59,7 @@ def wait_for(what: str, condition: Callable[[], object]) -> None:
 
 
 def turns(*programs: str) -> str:
-    """A correction is remembered, so each is of other words."""
-    return "".join(f"thanks {next(TURNS)}\n/correct {program}\n" for program in programs)
+    return "".join(f"/run {program}\n" for program in programs)
 
 
 class Home:
@@ -86,7 +85,7 @@ class Home:
             def ask(program: str) -> Answer:
                 assert chat.stdin and chat.stdout
                 print(turns(program), end="", file=chat.stdin, flush=True)
-                answer: Answer = [json.loads(chat.stdout.readline()) for _ in range(2)][1]
+                answer: Answer = json.loads(chat.stdout.readline())
                 return answer
 
             yield ask
