@@ -18,8 +18,22 @@ pub fn gloss(expr: &Expr) -> String {
 }
 
 /// Likewise for a condition, where `free` is a statement and not a request.
-pub fn condition(expr: &Expr) -> String {
-    gloss(expr).replace("find free time", "I am free")
+fn condition(expr: &Expr) -> String {
+    reworded(&gloss(expr), &[("find free time", "I am free")])
+}
+
+/// A condition as a reply says it back to the user.
+pub fn said_back(expr: &Expr) -> String {
+    reworded(&condition(expr), &[("I am ", "you are "), (" my ", " your "), (" me ", " you "), ("[", ""), ("]", "")])
+}
+
+/// Leaves what is in quotes as it was typed.
+fn reworded(text: &str, pairs: &[(&str, &str)]) -> String {
+    let part = |(at, part): (usize, &str)| match at % 2 {
+        0 => pairs.iter().fold(part.to_owned(), |part, (old, new)| part.replace(old, new)),
+        _ => part.to_owned(),
+    };
+    Vec::from_iter(text.split('"').enumerate().map(part)).join("\"")
 }
 
 fn templated(name: &str, args: &[Expr]) -> Option<String> {

@@ -308,6 +308,7 @@ pub(super) fn fitting(cx: Context, filter: &Filter, given: Vec<Thing>) -> Step<F
             Test::Clashing => {
                 events.retain(|event| !event.all_day && cx.clashes(event).iter().any(|other| !other.all_day))
             }
+            Test::Repeating => events.retain(|event| event.occurrence.is_some()),
             Test::AllDay => events.retain(|event| event.all_day),
             Test::Among(_) | Test::Not(_) | Test::Or(_) | Test::Such(_) => {}
             Test::Unread | Test::Flagged | Test::Attached | Test::File(_) | Test::Awaiting => {

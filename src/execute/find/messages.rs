@@ -41,6 +41,11 @@ fn is_received(folder: &Folder) -> bool {
     is_kept(folder) && !matches!(folder, Folder::Sent | Folder::Drafts)
 }
 
+/// Whether all that it carries is the nameless calendar part of an invitation or an answer.
+fn is_scheduling(message: &Message) -> bool {
+    matches!(&message.attachments[..], [name] if name.starts_with("part-") && name.ends_with(".ics"))
+}
+
 /// Whether it is a search by sender or words.
 fn is_described(filter: &Filter) -> bool {
     let describes = |test: &Test| match test {
@@ -155,7 +160,7 @@ fn passing(cx: Context, test: &Test, found: &mut Vec<&Message>) -> Step {
     match test {
         Test::Unread => found.retain(|message| message.unread),
         Test::Flagged => found.retain(|message| message.flagged),
-        Test::Attached => found.retain(|message| !message.attachments.is_empty()),
+        Test::Attached => found.retain(|message| !message.attachments.is_empty() && !is_scheduling(message)),
         Test::File(file) => {
             found.retain(|message| message.attachments.iter().any(|name| parts::fit(file, name) >= 0.8))
         }
@@ -171,7 +176,7 @@ fn passing(cx: Context, test: &Test, found: &mut Vec<&Message>) -> Step {
             let is_open = |one: &Message| {
                 one.folder == Folder::Sent && !theirs.contains(&one.id[..]) && !ours.contains(&one.id[..])
             };
-            found.retain(|message| is_open(message));
+            found.retain(|message| is_open(message) && !is_scheduling(message));
         }
         Test::Response(wanted) => found.retain(|message| {
             cx.world
@@ -184,7 +189,9 @@ fn passing(cx: Context, test: &Test, found: &mut Vec<&Message>) -> Step {
             found.retain(|message| is(&message.from));
         }
         Test::Among(_) | Test::Not(_) | Test::Or(_) | Test::Such(_) => {}
-        Test::Calendar(_) | Test::During(_) | Test::Clashing | Test::AllDay => return senseless(Kind::Messages),
+        Test::Calendar(_) | Test::During(_) | Test::Clashing | Test::AllDay | Test::Repeating => {
+            return senseless(Kind::Messages);
+        }
     }
     Ok(())
 }

@@ -400,7 +400,9 @@ pub(super) fn fitting(cx: Context, filter: &Filter, given: Vec<Thing>) -> Step<F
             Test::Unread | Test::Flagged | Test::Attached | Test::File(_) | Test::Answered | Test::Awaiting => {
                 return senseless(Kind::People);
             }
-            Test::Calendar(_) | Test::During(_) | Test::Clashing | Test::AllDay => return senseless(Kind::People),
+            Test::Calendar(_) | Test::During(_) | Test::Clashing | Test::AllDay | Test::Repeating => {
+                return senseless(Kind::People);
+            }
         }
     }
     Ok(things(people).into())

@@ -45,7 +45,7 @@ fn request(expr: &Expr) -> Option<Request> {
         "if" => {
             let branch = |name| each(rest.iter().find(|arg| arg.head() == name).map_or(&[], Expr::args), request);
             let (then, otherwise) = (branch("then")?, branch("else")?);
-            Request::If { condition: condition(first?)?, said: gloss::condition(first?), then, otherwise }
+            Request::If { condition: condition(first?)?, said: gloss::said_back(first?), then, otherwise }
         }
         "each" => {
             Request::Each(target().map(Over::Things).or_else(|| days(first?).map(Over::Days))?, each(rest, request)?)
@@ -62,7 +62,7 @@ fn request(expr: &Expr) -> Option<Request> {
         "more" => Request::More,
         "free" => patch(args).map(|Patch { timing, with, .. }| Request::Free(Box::new(timing), with))?,
         "which-day" => Request::WhichDay(days(first?)?, find_zone()?),
-        "whether" => Request::Whether(condition(first?)?, gloss::condition(first?)),
+        "whether" => Request::Whether(condition(first?)?, gloss::said_back(first?)),
 
         "create" => Request::Create(fields(args)?),
         "change" => Request::Change(target()?, fields(rest)?),

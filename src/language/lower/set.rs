@@ -159,6 +159,7 @@ fn test(expr: &Expr) -> Option<Test> {
         "during" => Test::During(set(args.first()?)?),
         "clashing" => Test::Clashing,
         "all-day" => Test::AllDay,
+        "repeating" => Test::Repeating,
         "job" => Test::Job(text(expr)?),
         "company" => Test::Company(text(expr)?),
         "office" => Test::Office(text(expr)?),

@@ -158,6 +158,7 @@ pub enum Test {
     During(Set),
     Clashing,
     AllDay,
+    Repeating,
     Job(String),
     Company(String),
     Office(String),
