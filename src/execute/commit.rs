@@ -9,7 +9,7 @@ use super::find::{Context, stored};
 use super::focus::{Focus, Identity, Kind, Thing};
 use super::notices::{self, Telling};
 use super::plan::{Action, EventEdit, Filing, Plan, Rsvp};
-use crate::world::{Attachment, Change, Event, Notice, Person, World};
+use crate::world::{Address, Attachment, Change, Event, Notice, Person, World};
 
 /// In the order of the plan, but with invitations last, so that they carry what every step has done.
 pub fn changes(cx: Context, plan: &Plan) -> Vec<Change> {
@@ -179,7 +179,7 @@ fn replayed(before: &Event, after: &Event, now: &Event) -> Event {
     } else {
         Period { from: start, to: end }
     };
-    let stays = |guest: &&crate::world::Address| after.attendees.contains(guest) || !before.attendees.contains(guest);
+    let stays = |guest: &&Address| after.attendees.contains(guest) || !before.attendees.contains(guest);
     let mut attendees: Vec<_> = now.attendees.iter().filter(stays).cloned().collect();
     super::find::people::add_addresses(
         &mut attendees,

@@ -12,7 +12,7 @@ use super::verbs::Work;
 use super::{Draft, Outcome};
 use crate::language::request::Request;
 use crate::language::{Act, Situation};
-use crate::world::{Ledger, Refusal};
+use crate::world::{Ledger, Letter, Refusal};
 
 /// One request that is still to be worked out.
 #[derive(Debug, Clone)]
@@ -149,7 +149,7 @@ impl Conversation {
             let letter = draft.unsigned(clock);
             let is_blank = letter.text.is_empty() && letter.subject.is_empty() && !draft.is_kept;
             if draft.saved.as_deref() != Some(&letter) && !(is_blank && draft.file.is_none()) {
-                let dated = crate::world::Letter { date: clock.now.timestamp(), ..letter.clone() };
+                let dated = Letter { date: clock.now.timestamp(), ..letter.clone() };
                 draft.file = Some(world.keep_draft(draft.file, &dated)?);
                 draft.saved = Some(Arc::new(letter));
             }

@@ -9,7 +9,7 @@ use super::focus::Thing;
 use super::plan::{Action, Plan};
 use super::question::{Asks, Choice};
 use super::verbs::{is_about_plan, is_in_front};
-use crate::language::request::{Days, Filter, Order, Patch, Request, Set, Timing, Words};
+use crate::language::request::{Days, Filter, Order, Patch, Request, Set, Timing, Words, Writing};
 
 pub enum Response {
     /// It lapses.
@@ -48,7 +48,7 @@ pub fn respond(cx: Context, request: &Request, pending: &Pending, just_changed: 
 
 /// What a request is about.
 fn target(request: &Request) -> Option<&Set> {
-    use crate::language::request::Writing::{Forward, Reply, ReplyAll};
+    use Writing::{Forward, Reply, ReplyAll};
     match request {
         Request::Show(set, ..) | Request::Read(set) | Request::Change(set, _) | Request::Delete(set) => Some(set),
         Request::Copy(set, _) | Request::Split(set, _) | Request::Answer(_, set, _) | Request::Invite(set) => Some(set),

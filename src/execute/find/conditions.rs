@@ -5,7 +5,7 @@ use crate::execute::clock::Period;
 use crate::execute::focus::{Kind, Thing, distinct, things};
 use crate::execute::question::{Step, fail};
 use crate::execute::slots;
-use crate::language::request::{Amount, Condition, Set};
+use crate::language::request::{Amount, At, Condition, Set};
 
 #[derive(Debug, Clone, Default)]
 pub struct Verdict {
@@ -65,8 +65,7 @@ pub fn holds(cx: Context, condition: &Condition) -> Step<Verdict> {
             let busy =
                 distinct(things(days.iter().flat_map(|day| &day.events).filter(|event| event.is_busy()).cloned()));
             let openings: Vec<Period> = days.into_iter().flat_map(|day| day.free).collect();
-            let wants_a_gap =
-                timing.lasting.is_some() || !matches!(timing.at, None | Some(crate::language::request::At::Part(_)));
+            let wants_a_gap = timing.lasting.is_some() || !matches!(timing.at, None | Some(At::Part(_)));
             let holds = if wants_a_gap { !openings.is_empty() } else { busy.is_empty() };
             let (things, openings) = if holds { (Vec::new(), openings) } else { (busy, Vec::new()) };
             Verdict { holds, things, kind: (!holds).then_some(Kind::Events), openings }

@@ -441,3 +441,12 @@ pub(super) fn likeliest(cx: Context, filter: &Filter) -> Step<Found> {
     }
     Ok(found)
 }
+
+/// "Vacation" before "Flight home from vacation".
+pub(super) fn named_exactly(filter: &Filter, mut found: Found) -> Found {
+    let core = |text: &str| Wanted::new(text, GENERIC, VAGUE).core;
+    if let Some(said) = filter.words.as_ref().and_then(Words::typed).map(core) {
+        rather(&mut found.things, |event| coverage(&core(&event.title), &said) >= 0.8);
+    }
+    found
+}

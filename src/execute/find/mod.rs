@@ -112,7 +112,7 @@ pub fn find(cx: Context, set: &Set, wanted: Option<Kind>) -> Step<Found> {
         Set::The(words) => find(cx, &described(words, kind), wanted),
         Set::Events(filter) => events::search(cx, filter),
         Set::Mail(filter) => messages::search(cx, filter),
-        Set::Thread(of) => Ok(messages::threads(cx, &targets(cx, of, Kind::Messages)?).into()),
+        Set::Thread(of) => Ok(messages::threads(cx, &settle(cx, of, Kind::Messages, of.is_plural(), true)?).into()),
         Set::Attachments { of, file, nth } => parts::search(cx, of.as_deref(), file.as_deref(), *nth),
         Set::Except(whole, parts) => {
             let mut found = find(cx.exact(), whole, Some(kind))?;
@@ -181,7 +181,8 @@ pub fn nothing_found(cx: Context, set: &Set, kind: Kind) -> String {
     }
 }
 
-fn settle(cx: Context, said: &Set, wanted: Kind, several: bool, newest: bool) -> Step<Vec<Thing>> {
+/// `only_reads` is whether something is taken from what is found, which is then not changed.
+fn settle(cx: Context, said: &Set, wanted: Kind, several: bool, only_reads: bool) -> Step<Vec<Thing>> {
     let said = cx.meant(said);
     let set = &if let Set::The(words) = said { described(words, wanted) } else { said.clone() };
     let picked = cx.choices.iter().rev().find_map(|choice| match choice {
@@ -193,6 +194,7 @@ fn settle(cx: Context, said: &Set, wanted: Kind, several: bool, newest: bool) ->
         return fail(format!("That is no {}.", wanted.noun()));
     }
     let mut found = match (set, kind) {
+        (Set::Events(filter), _) if only_reads => events::named_exactly(filter, events::likeliest(cx, filter)?),
         (Set::Events(filter), _) if !several => events::likeliest(cx, filter)?,
         (Set::Events(filter), _) => events::all_to_change(cx, filter)?,
         (Set::Mail(filter), _) if !several => messages::likeliest(cx, filter)?,
@@ -210,7 +212,7 @@ fn settle(cx: Context, said: &Set, wanted: Kind, several: bool, newest: bool) ->
     if several && found.doubtful && kind != Kind::People {
         return Ok(Vec::new());
     }
-    let is_clear = |things: &[Thing]| newest && kind == Kind::Messages && messages::newest_will_do(cx, set, things);
+    let is_clear = |things: &[Thing]| only_reads && kind == Kind::Messages && messages::newest_will_do(cx, set, things);
     let question = match found.things.len() {
         0 if several && kind != Kind::People => return Ok(Vec::new()),
         0 if let Some(name) = set.name() => format!("I don't know anyone called {name}. Who do you mean?"),

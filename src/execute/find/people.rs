@@ -8,9 +8,10 @@ use super::names::{Fit, Name, typed_address};
 use super::narrow::{self, senseless};
 use super::words::{Wanted, best, keywords, unquoted, words};
 use super::{Context, Found, events, text, zones};
+use crate::execute::clock::plus_days;
 use crate::execute::focus::{Identity, Kind, Thing, distinct, identities, things};
 use crate::execute::question::{Step, fail};
-use crate::execute::wording::{and, name_of};
+use crate::execute::wording::{and, capitalised, name_of};
 use crate::language::request::{Filter, Relation, Response, Set, Test};
 use crate::world::{Address, Event, Folder, Person};
 
@@ -46,7 +47,7 @@ pub fn add_addresses(list: &mut Vec<Address>, more: impl IntoIterator<Item = Add
 }
 
 pub fn which_person(name: &str, options: usize) -> String {
-    let name = unquoted(name);
+    let name = capitalised(unquoted(name));
     if options == 1 { format!("By {name}, do you mean this person?") } else { format!("Which {name} do you mean?") }
 }
 
@@ -95,9 +96,7 @@ fn described(cx: Context, text: &str, people: &[Person], by_mail: bool) -> Vec<P
                 .extend([words(&message.subject), folder].concat());
         }
         let today = cx.clock.today();
-        for event in cx.events(
-            &cx.clock.whole(crate::execute::clock::plus_days(today, -30), crate::execute::clock::plus_days(today, 60)),
-        ) {
+        for event in cx.events(&cx.clock.whole(plus_days(today, -30), plus_days(today, 60))) {
             event
                 .attendees
                 .iter()

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::{Lookups, Run};
 use crate::execute::conversation::{Done, Pending};
 use crate::execute::draft::Draft;
+use crate::execute::focus::Focus;
 use crate::execute::plan::{Action, Plan};
 use crate::execute::question::{Step, Stop, fail};
 use crate::execute::verbs::Work;
@@ -68,7 +69,7 @@ impl Run<'_> {
     }
 
     /// Notes a change, so that one `undo` takes back all that this turn did.
-    fn record(&mut self, applied: usize, drafts: Vec<Draft>, focus: crate::execute::focus::Focus) {
+    fn record(&mut self, applied: usize, drafts: Vec<Draft>, focus: Focus) {
         let done = self.done.get_or_insert_with(|| Done { focus, ..Done::default() });
         done.applied += applied;
         done.drafts.extend(drafts);

@@ -2,12 +2,13 @@
 
 use super::{Lookups, Run, mention};
 use crate::execute::answer::Answer;
+use crate::execute::clock::is_weekend;
 use crate::execute::conversation::{Pending, Task};
 use crate::execute::find::days::{self, Look};
 use crate::execute::find::{self, Context, It, conditions};
 use crate::execute::focus::{Kind, Thing};
 use crate::execute::question::{Step, fail};
-use crate::language::request::{At, Condition, Days, Length, Over, Request, Set, Unit};
+use crate::language::request::{At, Condition, Days, Filter, Length, Over, Request, Set, Unit};
 
 /// How many things an `each` may go through.
 const MAX_ROUNDS: usize = 400;
@@ -100,12 +101,8 @@ impl Run<'_> {
             Over::Things(set) => {
                 let kind = find::kind(cx, set, None)?;
                 let all = match set {
-                    Set::Events(filter) => {
-                        Set::Events(Box::new(crate::language::request::Filter { all: true, ..(**filter).clone() }))
-                    }
-                    Set::Mail(filter) => {
-                        Set::Mail(Box::new(crate::language::request::Filter { all: true, ..(**filter).clone() }))
-                    }
+                    Set::Events(filter) => Set::Events(Box::new(Filter { all: true, ..(**filter).clone() })),
+                    Set::Mail(filter) => Set::Mail(Box::new(Filter { all: true, ..(**filter).clone() })),
                     _ => set.clone(),
                 };
                 let is_chosen = matches!(set, Set::Events(_) | Set::Mail(_) | Set::Named(_));
@@ -119,7 +116,7 @@ impl Run<'_> {
                 // Whoever plans each day of a week or a month means its working days that are still to come.
                 let is_working = matches!(days, Days::Period(Unit::Week | Unit::Month, _) | Days::WeekOf(_));
                 let is_meant = |day: &jiff::civil::Date| {
-                    (*day >= today || period.last() < today) && !(is_working && crate::execute::clock::is_weekend(*day))
+                    (*day >= today || period.last() < today) && !(is_working && is_weekend(*day))
                 };
                 (period.dates().filter(is_meant).take(MAX_ROUNDS + 1).map(It::Day).collect(), None)
             }

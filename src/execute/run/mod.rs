@@ -19,7 +19,7 @@ use super::verbs::{self, Work};
 use super::wording::{self, Reply};
 use super::{Outcome, Status, Terms, notices};
 use crate::language::Act;
-use crate::language::request::{Request, Set};
+use crate::language::request::{FolderName, Request, Set};
 use crate::world::{Ledger, Refusal, World};
 
 /// How many requests a turn may come to, once each `each` is spelled out.
@@ -43,6 +43,8 @@ struct Run<'a> {
     undid: bool,
     /// What the conditions inside an `each` found, to tell if nothing comes of it.
     checks: Vec<Answer>,
+    /// How many days it has named.
+    days_told: usize,
     reply: Reply,
 }
 
@@ -94,6 +96,7 @@ pub fn run(request: &Request, conversation: &mut Conversation, world: &mut dyn L
         done: None,
         undid: false,
         checks: Vec::new(),
+        days_told: 0,
         reply: Reply::default(),
     };
     let mut unused = [request.beyond(), terms.unused.to_vec()].concat();
@@ -288,9 +291,7 @@ impl Run<'_> {
     /// The id of the open draft that a set names.
     fn open_draft(&self, set: &Set) -> Option<String> {
         let is_draft = *set == Set::Draft
-            || set.filter().is_some_and(|filter| {
-                !filter.all && filter.folder == Some(crate::language::request::FolderName::Drafts)
-            });
+            || set.filter().is_some_and(|filter| !filter.all && filter.folder == Some(FolderName::Drafts));
         let lookups = Lookups::new(self.world, self.clock);
         let draft = (is_draft || (set.is_pronoun() && self.work.focus.kind.is_none()))
             .then(|| verbs::named_draft(lookups.over(&self.work), Some(set)))?
@@ -301,6 +302,7 @@ impl Run<'_> {
     /// Puts the answers so far into words.
     fn tell(&mut self) {
         let (answers, lookups) = (take(&mut self.work.answers), Lookups::new(self.world, self.clock));
+        self.days_told += answers.iter().filter(|answer| matches!(answer, Answer::Day(..))).count();
         answers.iter().for_each(|answer| wording::answer(lookups.over(&self.work), answer, &mut self.reply));
     }
 
@@ -309,6 +311,7 @@ impl Run<'_> {
             self.work.answers = take(&mut self.checks);
             self.tell();
         }
+        self.reply.lines.extend((self.days_told > 1).then(|| format!("That makes {} days.", self.days_told)));
         let is_settled = question.is_none() && self.reply.status != Status::Failed;
         if is_settled
             && !self.work.plan.is_empty()

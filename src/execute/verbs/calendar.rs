@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Work, repeat, rewrite, schedule, show};
 use crate::execute::answer::Answer;
-use crate::execute::clock::Period;
+use crate::execute::clock::{Period, plus_days};
 use crate::execute::find::events::HORIZON;
 use crate::execute::find::names::Name;
 use crate::execute::find::people::{self, add_addresses, address_of, owns};
@@ -15,7 +15,7 @@ use crate::execute::plan::{Action, EventEdit};
 use crate::execute::question::{Asks, Choice, Step, Stop, ask_when, fail};
 use crate::execute::wording::{and, name_of, one_line, quoted_title};
 use crate::language::Act;
-use crate::language::request::{Body, Cycle, Days, Detail, Edit, Patch, Reach, Request, Set, Words};
+use crate::language::request::{Body, Cycle, Days, Detail, Edit, Patch, Reach, Request, Set, Test, Words};
 use crate::world::{Event, Scope};
 
 const UNTITLED: &str = "Meeting";
@@ -117,7 +117,7 @@ pub fn scope(set: &Set, event: &Event) -> Scope {
         && filter.before.is_none()
         && filter.order.is_none()
         && filter.among().is_none();
-    let is_during = filter.tests.iter().any(|test| matches!(test, crate::language::request::Test::During(_)));
+    let is_during = filter.tests.iter().any(|test| matches!(test, Test::During(_)));
     match filter.reach {
         Some(Reach::Series) => Scope::Series,
         Some(Reach::Onward) => Scope::Onward,
@@ -182,8 +182,7 @@ pub fn change(cx: Context, work: &mut Work, set: &Set, events: Vec<Event>, patch
 
 /// Deletes the occurrences after this one.
 fn end_series(cx: Context, work: &mut Work, event: &Event) -> Step {
-    let Period { from, to } =
-        cx.clock.whole(event.start.date(), crate::execute::clock::plus_days(event.start.date(), HORIZON));
+    let Period { from, to } = cx.clock.whole(event.start.date(), plus_days(event.start.date(), HORIZON));
     match cx.world.occurrences(&event.key, &from, &to).into_iter().find(|other| other.occurrence > event.occurrence) {
         Some(next) => delete(cx, work, vec![(next, Scope::Onward)]),
         None => fail(format!("{} does not come again.", quoted_title(event))),

@@ -1,6 +1,6 @@
 //! Filing mail, making folders, and saving and opening attachments.
 
-use super::{Work, targets, write};
+use super::{Work, fill, targets};
 use crate::execute::answer::Answer;
 use crate::execute::find::words::unquoted;
 use crate::execute::find::{self, Context, places};
@@ -29,7 +29,7 @@ pub fn file(cx: Context, work: &mut Work, filing: &said::Filing, set: &Set) -> S
         said::Filing::Move(name) => Filing::MoveTo(folder_for(cx, work, name)?),
         said::Filing::Flag(flagged) => Filing::Flagged(*flagged),
         said::Filing::Unread(unread) => Filing::Unread(*unread),
-        said::Filing::Snooze(timing) => Filing::Snoozed(write::later(cx, timing, "Until when?")?),
+        said::Filing::Snooze(timing) => Filing::Snoozed(fill::later(cx, timing, "Until when?")?),
     };
     let mut messages: Vec<&Message> = found.iter().filter_map(|thing| cx.message(thing.message()?)).collect();
     let is_several = messages.len() > 1;

@@ -4,6 +4,7 @@
 mod calendar;
 mod contacts;
 mod filing;
+mod fill;
 mod invitations;
 mod rearrange;
 mod repeat;

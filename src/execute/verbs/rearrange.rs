@@ -11,7 +11,7 @@ use crate::execute::focus::{Identity, Kind, things};
 use crate::execute::plan::EventEdit;
 use crate::execute::question::{Step, ask_when, fail};
 use crate::execute::wording::{one_line, quoted_title};
-use crate::language::request::{At, Patch, Set};
+use crate::language::request::{At, Filter, Patch, Set};
 use crate::world::{Event, Scope};
 
 /// A new event of the user's own, like one that there is.
@@ -31,9 +31,7 @@ fn all_of(cx: Context, work: &mut Work, sets: &[Set]) -> Step<Vec<Event>> {
     for set in sets {
         // One search that is to give several needs no `all`.
         let several = match set {
-            Set::Events(filter) if sets.len() == 1 => {
-                Set::Events(Box::new(crate::language::request::Filter { all: true, ..(**filter).clone() }))
-            }
+            Set::Events(filter) if sets.len() == 1 => Set::Events(Box::new(Filter { all: true, ..(**filter).clone() })),
             Set::That if sets.len() == 1 => Set::Those,
             _ => set.clone(),
         };

@@ -5,7 +5,7 @@
 use super::{Work, calendar, contacts, filing, show, target_events, write};
 use crate::execute::answer::Answer;
 use crate::execute::find::{self, Context};
-use crate::execute::focus::{Identity, Kind, Thing, identities, things};
+use crate::execute::focus::{Identity, Kind, Thing, distinct, identities, things};
 use crate::execute::plan::Action;
 use crate::execute::question::{Step, fail};
 use crate::language::Act;
@@ -267,7 +267,7 @@ pub fn pick(cx: Context, work: &mut Work, choice: &Set) -> Step {
 
 /// "Only the second one", of a proposal with several parts.
 fn narrow_plan(cx: Context, work: &mut Work, choice: &Set) -> Step {
-    let options: Vec<Thing> = crate::execute::focus::distinct(cx.plan.actions().iter().flat_map(Action::things));
+    let options: Vec<Thing> = distinct(cx.plan.actions().iter().flat_map(Action::things));
     if let ([Thing::Event(_)], Set::Events(filter)) = (&options[..], choice) {
         return change(cx, work, &Set::That, &Patch::from(&**filter));
     }

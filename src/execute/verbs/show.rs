@@ -10,7 +10,7 @@ use crate::execute::focus::{Kind, Paging, Thing, distinct, things};
 use crate::execute::question::{Step, Stop, fail, which};
 use crate::execute::slots;
 use crate::language::Act;
-use crate::language::request::{Aspect, Days, Request, Set, Timing, Zone};
+use crate::language::request::{Aspect, Days, Filter, Request, Set, Timing, Zone};
 use crate::world::Folder;
 
 /// Whether a set points at one thing in view, and is not a search.
@@ -108,8 +108,7 @@ fn unknown_sender<'s>(cx: Context<'s>, set: &'s Set) -> Option<&'s Set> {
     let Set::Mail(filter) = set else { return None };
     let [who] = &filter.from[..] else { return None };
     let who = Some(cx.meant(who)).filter(|who| who.name().is_some())?;
-    let anything =
-        Set::Mail(Box::new(crate::language::request::Filter { from: vec![who.clone()], ..Default::default() }));
+    let anything = Set::Mail(Box::new(Filter { from: vec![who.clone()], ..Default::default() }));
     let is_unknown =
         people::candidates(cx, who).ok()?.is_empty() && find::find(cx, &anything, None).ok()?.things.is_empty();
     is_unknown.then_some(who)

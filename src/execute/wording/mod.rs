@@ -1,6 +1,7 @@
 //! Answers, questions and plans in words.
 
 mod answers;
+mod details;
 mod plans;
 mod things;
 

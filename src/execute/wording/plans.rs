@@ -12,7 +12,7 @@ use crate::execute::focus::{self, Thing};
 use crate::execute::notices::{self, verbs};
 use crate::execute::plan::{Action, EventEdit, Filing, Plan};
 use crate::language::Act;
-use crate::world::{Address, Attachment, Attendance, Event, Folder, Letter, Person, Scope};
+use crate::world::{Address, Attachment, Attendance, CalendarId, Event, Folder, Letter, Person, Scope};
 
 /// How many steps of a plan are spelled out. Every message that it sends is, however many.
 const MAX_SPELLED: usize = 100;
@@ -37,7 +37,12 @@ pub fn filing(clock: Clock, filing: &Filing, what: &str, done: bool) -> String {
 
 fn calendar_name(cx: Context, event: &Event) -> Option<String> {
     let all = cx.memo.calendars(cx.world);
-    all.iter().find(|one| one.id == event.calendar && all.len() > 1).map(|one| one_line(&one.name))
+    all.iter().find(|one| one.id == event.calendar && all.len() > 1).map(|one| {
+        match one.name.eq_ignore_ascii_case("calendar") {
+            true => "your main calendar".to_owned(),
+            false => format!("the calendar {}", one_line(&one.name)),
+        }
+    })
 }
 
 /// What differs, apart from the time. A new event differs from a blank one.
@@ -65,7 +70,7 @@ fn edits(cx: Context, before: &Event, after: &Event) -> Vec<String> {
         changed(&rule(before), &rule(after), "repeating", "no longer repeating"),
         changed(&alarms(before), &alarms(after), "with an alarm", "with no alarm"),
         changed(showing(before), showing(after), "showing you as", ""),
-        changed(&calendar(before), &calendar(after), "in the calendar", ""),
+        changed(&calendar(before), &calendar(after), "in", ""),
         notes,
     ];
     edits.into_iter().filter(|edit| !edit.is_empty()).collect()
@@ -77,7 +82,7 @@ fn event_edit(cx: Context, edit: &EventEdit, done: bool) -> String {
     let blank = Event {
         location: after.location.clone(),
         attendees: after.attendees.clone(),
-        calendar: crate::world::CalendarId("\0".into()),
+        calendar: CalendarId("\0".into()),
         ..Event::new("", &after.title, after.start.clone(), after.end.clone())
     };
     let edits = edits(cx, edit.before.as_ref().unwrap_or(&blank), after);
