@@ -27,7 +27,7 @@ use crate::neural::{Builder, Encoded, Memory, Network, Pass, Sequence, device_na
 /// The most earlier turns that a parse can see.
 pub const MAX_HISTORY: usize = 5;
 /// The most characters in a line that is parsed.
-pub const MAX_LINE: usize = 8000;
+pub const MAX_LINE: usize = 16_000;
 /// The turns that a GPU takes together.
 const BATCH: usize = 256;
 

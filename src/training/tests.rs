@@ -127,7 +127,7 @@ fn flags_reach_the_network_past_the_cache(parser: &mut Parser) {
 
 fn a_line_past_the_limit_is_refused_and_then_passed_over(parser: &mut Parser) {
     let turns = [said(&"é".repeat(MAX_LINE + 1)), said("set body to red")];
-    assert_eq!(parser.parse(&turns[..1]).unwrap_err().to_string(), "a line can have at most 8000 characters");
+    assert_eq!(parser.parse(&turns[..1]).unwrap_err().to_string(), "a line can have at most 16000 characters");
     assert_eq!(parser.parse(&turns).unwrap().source.iter().filter(|token| token.age == 1).count(), 2);
 }
 

@@ -26,7 +26,7 @@ pub use narrow::{among, narrow, picked};
 use super::clock::Period;
 use super::focus::{Kind, Thing, identities};
 use super::question::{Choice, Step, Stop, fail, which};
-use crate::language::request::{Filter, Set};
+use crate::language::request::{Filter, Reach, Set};
 
 /// Events earliest first, messages newest first, people by name.
 #[derive(Debug, Clone, Default)]
@@ -202,6 +202,15 @@ fn settle(cx: Context, said: &Set, wanted: Kind, several: bool, only_reads: bool
         (Set::That, Kind::Messages) if cx.focus.of(kind).current.is_empty() => messages::newest_few(cx)?,
         _ => find(cx, set, Some(kind))?,
     };
+    // From now on, of events that are no series, is all of them that are to come.
+    let is_single = |thing: &Thing| thing.event().is_some_and(|event| event.occurrence.is_none());
+    let is_onward = set.filter().is_some_and(|filter| filter.reach == Some(Reach::Onward));
+    let several = several
+        || (is_onward
+            && !only_reads
+            && !found.doubtful
+            && found.things.len() > 1
+            && found.things.iter().all(is_single));
     // An answer holds wherever the same things fit, which in another round of an `each` they may not.
     if let Some(picked) = picked.map(|picked| identities(picked))
         && found.things.iter().any(|thing| picked.contains(&thing.identity()))

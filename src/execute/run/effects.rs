@@ -12,7 +12,7 @@ use crate::execute::question::{Step, Stop, fail};
 use crate::execute::verbs::Work;
 use crate::execute::{commit, wording};
 use crate::language::Act;
-use crate::world::{Change, Refusal};
+use crate::world::{Change, Folder, Message, Refusal};
 
 impl Run<'_> {
     /// All of the plan or none. If the world has moved on, the plan is left to be shown again as it now is.
@@ -179,6 +179,12 @@ impl Run<'_> {
         self.reply.lines.extend((!done.drafts.is_empty()).then(|| "The draft is open again.".to_owned()));
         for draft in done.drafts {
             let is_there = draft.file.is_some_and(|key| self.world.message(key).is_some());
+            // A server that refused it has put a copy of its own in Drafts.
+            let is_spare =
+                |one: &&Message| one.id == draft.id && one.folder == Folder::Drafts && Some(one.key) != draft.file;
+            if let Some(spare) = self.world.messages().iter().find(is_spare).map(|one| one.key).filter(|_| is_there) {
+                _ = self.world.forget_draft(spare);
+            }
             self.work.plan.add(Action::Send(draft.id.clone()));
             self.work.drafts.push(if is_there { draft } else { Draft { file: None, saved: None, ..draft } });
         }

@@ -106,6 +106,9 @@ fn candidate_days(cx: Context, timing: &Timing, when: &When, edit: &EventEdit, f
         days.push(plus_days(today, 7));
     } else if !fresh && when.time.is_none() && timing.after.is_some() {
         days.sort_by_key(|day| is_weekend(*day));
+    } else if !fresh && when.time.is_some() && days.contains(&own) {
+        // "At 4, just this week" is about the time.
+        days = vec![own];
     } else if !fresh {
         days.sort_by_key(|day| (day.weekday() != own.weekday() || *day == own, is_weekend(*day)));
     } else if when.days.is_some() && timing.every.is_none() && !timing.on.as_ref().is_some_and(Days::is_through) {

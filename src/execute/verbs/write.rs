@@ -67,6 +67,11 @@ pub fn write(cx: Context, work: &mut Work, writing: &Writing, patch: &Patch) -> 
         return start(cx, work, Draft::new(cx.world.user()), patch);
     };
     let is_forward = matches!(writing, Writing::Forward(_));
+    // With an event or a person in view and no message, there is only someone to write to.
+    let has_none = |kind| cx.focus.of(kind).current.is_empty();
+    if !is_forward && *set == Set::That && has_none(Kind::Messages) && !has_none(Kind::People) {
+        return start(cx, work, Draft::new(cx.world.user()), &Patch { to: vec![Set::Them], ..patch.clone() });
+    }
     let found = match set.is_plural() && !matches!(set, Set::Thread(_)) {
         true => targets(cx, work, set, Kind::Messages),
         false if let Set::Thread(_) = set => {
