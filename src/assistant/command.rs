@@ -12,7 +12,7 @@ pub const COMMANDS: [(&str, &str); 11] = [
     ("/run PROGRAM", "run this program as a turn of its own"),
     ("/corrections", "list your corrections"),
     ("/forget N", "remove correction N"),
-    ("/compare", "read the last turn without history, and with no pointer"),
+    ("/compare", "read the last turn with less history, and with no pointer"),
     ("/export FILE", "save the chat as a web page; /export last FILE, one turn"),
     ("/undo", "take back the last change"),
     ("/history K", "let the parser see the last K turns"),

@@ -1,7 +1,7 @@
 //! Putting the last turn right: listing its readings, taking it back, and remembering the correction.
 
 use super::choice::Caution;
-use super::session::Kind;
+use super::session::{self, Kind};
 use super::{Answer, Assistant, How, Label, Origin, Trace, window};
 use crate::execute::Status;
 use crate::language::{Expr, gloss};
@@ -17,9 +17,47 @@ pub struct LastTurn {
     pub program: Expr,
 }
 
+/// A turn to choose a program for.
+pub struct Review {
+    /// The turn, after its context.
+    pub turns: Vec<Utterance>,
+    pub readings: Vec<Reading>,
+    pub ran: Expr,
+    /// Whether it can still be taken back and run anew.
+    pub is_last: bool,
+}
+
 impl Assistant {
+    /// The last turn or, counting `back` from it, one of those before that the user typed.
+    pub fn review(&self, back: usize) -> Result<Review, String> {
+        let settled = session::settled(self.records());
+        let is_typed = |record: &&session::Record| {
+            let is_given = |other: &session::Record| other.kind == Kind::Command && other.utterance == record.utterance;
+            record.kind != Kind::Command && !(record.kind == Kind::Correction && self.records().iter().any(is_given))
+        };
+        let is_last = |at: usize| at + 1 == settled.len() && self.last_turn.is_some();
+        let mut places = (0..settled.len()).rev().filter(|&at| is_last(at) || is_typed(&settled[at]));
+        let at = places.nth(back).ok_or(NO_TURN)?;
+        let (turns, readings) = if is_last(at) {
+            self.last_readings()?
+        } else {
+            let turns = window(&session::turns(&settled[..=at]), settled[at].history);
+            let parse = self.model.study(&turns).map_err(|error| format!("The parser failed: {error:#}."))?;
+            (turns, parse.readings)
+        };
+        Ok(Review { turns, readings, ran: settled[at].program.clone(), is_last: is_last(at) })
+    }
+
+    /// Remembers the right program for an earlier turn. Later turns have built on that one, so nothing runs.
+    pub fn teach(&mut self, turns: &[Utterance], ran: &Expr, program: Expr) -> Answer {
+        let label = Label::new(turns, program, How::Corrected, ran, &self.model.id, &self.now());
+        let kept = if self.corrections.is_unsaved { "Corrected for this chat only" } else { "Correction saved" };
+        let reply = format!("{kept}, for the next time that you say it. What that turn did still stands.");
+        Answer::report(self.corrections.add(label).map(|()| reply))
+    }
+
     /// The last turn in its context, and the parser's readings of it.
-    pub fn last_readings(&self) -> Result<(Vec<Utterance>, Vec<Reading>), String> {
+    fn last_readings(&self) -> Result<(Vec<Utterance>, Vec<Reading>), String> {
         let last = self.last_turn.as_ref().ok_or(NO_TURN)?;
         let turns = if last.seen.is_empty() { window(&self.turns, self.history) } else { last.seen.clone() };
         let parse = self.model.study(&turns).map_err(|error| format!("The parser failed: {error:#}."))?;
@@ -37,11 +75,13 @@ impl Assistant {
             Ok((_, readings)) => readings,
             Err(why) => return Answer::aside(Status::Failed, why),
         };
-        let row = |(number, reading): (usize, &Reading)| {
-            let (program, chance) = (&reading.program, super::percent(reading.confidence));
-            format!("{number}. {chance} {} {program}\n", gloss(program))
+        let ran = self.records().last().map(|record| &record.program);
+        let row = |((number, Reading { program, .. }), chance): ((usize, &Reading), String)| {
+            let mark = if Some(program) == ran { " (this ran)" } else { "" };
+            format!("{number}. {chance} {} {program}{mark}\n", gloss(program))
         };
-        let list: String = (1..).zip(&readings).map(row).collect();
+        let chances = super::percents(readings.iter().map(|reading| reading.confidence));
+        let list: String = (1..).zip(&readings).zip(chances).map(row).collect();
         self.listed = readings.into_iter().map(|reading| reading.program).collect();
         Answer::aside(Status::Done, list + "Choose with /correct NUMBER, or write your own with /correct PROGRAM.")
     }

@@ -18,6 +18,7 @@ mod model;
 pub mod page;
 mod replay;
 pub mod session;
+pub mod view;
 
 use std::path::{Path, PathBuf};
 
@@ -30,8 +31,9 @@ pub use clock::{Clock, YEARS};
 pub use command::COMMANDS;
 use command::Command;
 use correct::LastTurn;
+pub use correct::Review;
 pub use corrections::{Corrections, is_response, waits};
-pub use explain::{ago, percent, shares};
+pub use explain::{ago, percent, percents, shares, sources};
 pub use home::{Home, Scratch};
 use home::{Recorded, Rehearsal};
 pub use label::{How, Label};
@@ -312,6 +314,8 @@ impl Assistant {
             model: self.model.id.clone(),
             history: self.history,
             caption: String::new(),
+            compare: false,
+            pointing: self.session.pointing.take(),
         };
         if let (Err(error), Some(folder)) = (self.session.append(record), &self.session.folder) {
             self.warnings.push(format!("this turn was not saved in {}: {error}", folder.display()));

@@ -87,7 +87,9 @@ fn heat_map(page: &mut String, Trace { source, steps, .. }: &Trace) -> Result<()
     }
     page.push_str("\n<tr><th>step<th>p_gen<th>copied");
     for token in source {
-        write!(page, "<th class=\"token\"><span>{}</span>", escape(&token.text))?;
+        let is_situation = token.text.starts_with('<') && token.text.len() > "</>".len();
+        let label = if is_situation { "situation " } else { "" };
+        write!(page, "<th class=\"token\"><span>{label}{}</span>", escape(&token.text))?;
     }
     for step in steps {
         row(page, step, source.len())?;

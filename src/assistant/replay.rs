@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use super::correct::LastTurn;
 use super::home::{Rehearsal, Scratch};
 use super::session::{self, Kind, Record};
-use super::{Answer, Assistant, Clock, Model, Origin, Standing, Trace, play, window};
+use super::{Answer, Assistant, Clock, Model, Origin, Standing, Trace, percent, play, sources, window};
 use crate::language::gloss;
 use crate::parser::MAX_HISTORY;
 
@@ -36,6 +36,21 @@ impl Replay {
         (assistant, answers)
     }
 
+    /// If the last of so many lines asks for it, how that reads with nothing, with the situation and with the history.
+    /// Each is a title, a program with its probability, and where the attention went.
+    pub fn comparison(&self, lines: usize) -> Vec<Vec<String>> {
+        if !lines.checked_sub(1).and_then(|at| self.records.get(at)).is_some_and(|record| record.compare) {
+            return Vec::new();
+        }
+        let (before, _) = self.play(lines - 1);
+        let turns = before.subject(&self.records[lines - 1].utterance).unwrap_or_default();
+        let column = |(title, trace): (String, Trace)| {
+            let shares = sources(&trace).map(|(name, share)| format!("{name} {}", percent(share)));
+            [vec![title, format!("{} {}", trace.program, percent(trace.confidence))], shares.into()].concat()
+        };
+        before.model.compare(&turns, before.history).into_iter().flatten().take(3).map(column).collect()
+    }
+
     /// How many of the saved replies come out the same in this world.
     pub fn fidelity(&self) -> usize {
         let answers = self.play(self.records.len()).1;
@@ -48,15 +63,21 @@ impl Record {
     pub fn line(&self) -> String {
         match self.kind {
             Kind::Turn | Kind::Recalled => self.utterance.clone(),
-            Kind::Command if self.utterance == gloss(&self.program) => format!("/run {}", self.program),
-            Kind::Command => format!("/{}", self.utterance),
+            Kind::Command if self.utterance == "undo" => "/undo".into(),
+            Kind::Command => format!("/run {}", self.program),
             Kind::Correction => format!("/correct {}", self.program),
         }
     }
 
+    /// Whether an answer has this program, and names words as unused if the record does.
+    pub fn is_read_as(&self, answer: &Answer) -> bool {
+        let names_them = self.caution.unused.is_empty() || !answer.unused.is_empty();
+        names_them && answer.trace.as_ref().is_some_and(|trace| trace.program == self.program)
+    }
+
     /// How an answer departs from this record, if it does.
     pub fn departure(&self, answer: &Answer) -> Option<String> {
-        if answer.trace.as_ref().is_none_or(|trace| trace.program != self.program) {
+        if !self.is_read_as(answer) {
             return Some(format!("The session expects: {} {}", gloss(&self.program), self.program));
         }
         (!self.reply.is_empty() && self.reply != answer.reply).then(|| format!("At the time: {}", self.reply))
@@ -66,6 +87,8 @@ impl Record {
 impl Assistant {
     fn enact(&mut self, record: &Record, live: bool) -> Answer {
         (self.clock, self.history) = (Clock::Frozen(record.moment.0.clone()), record.history.min(MAX_HISTORY));
+        self.point_again(record.pointing.as_ref(), &record.moment.0);
+        self.session.pointing.clone_from(&record.pointing);
         let origin = match record.kind {
             Kind::Correction => return self.correct(record.program.clone()),
             Kind::Turn if live => return self.say(&record.utterance),
@@ -91,6 +114,7 @@ impl Assistant {
         let (settled, settings) = (session::settled(&records), self.world.home.settings());
         self.turns = session::turns(&settled);
         for record in settled {
+            self.point_again(record.pointing.as_ref(), &record.moment.0);
             // The home holds the changes already, so the turns are only rehearsed, for what they leave in play.
             let mut rehearsal = Rehearsal { home: &self.world, changed: false };
             let state = &mut self.standing.state;

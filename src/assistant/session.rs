@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::choice::Caution;
 use super::lines::{self, Line};
+use super::view::Pointing;
 use crate::execute::Status;
 use crate::language::{Expr, Situation};
 use crate::parser::{MAX_HISTORY, Utterance};
@@ -56,6 +57,12 @@ pub struct Record {
     /// What to point out when the turn is played.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub caption: String,
+    /// Whether playing the turn also shows how it reads with less of the conversation.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub compare: bool,
+    /// What the full screen's cursor stood on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pointing: Option<Pointing>,
 }
 
 impl Line for Record {
@@ -132,6 +139,8 @@ pub fn turns(settled: &[&Record]) -> Vec<Utterance> {
 pub struct Session {
     /// `None` to save nothing.
     pub folder: Option<PathBuf>,
+    /// For the next record.
+    pub pointing: Option<Pointing>,
     file: Option<File>,
     records: Vec<Record>,
     /// How many of the records are in a file.
@@ -140,7 +149,7 @@ pub struct Session {
 
 impl Session {
     pub fn new(folder: Option<PathBuf>) -> Self {
-        Self { folder, file: None, records: Vec::new(), saved: 0 }
+        Self { folder, pointing: None, file: None, records: Vec::new(), saved: 0 }
     }
 
     pub fn records(&self) -> &[Record] {

@@ -141,8 +141,8 @@ fn dispatch(Arguments { plain, resume, command, flags }: Arguments) -> Result<Ex
         saved.map_or(Ok(()), |file| assistant.resume(&file)).map(|()| assistant)
     };
     match command {
-        None if plain => outbox::then_send(&flags, || ui::plain::chat(&mut open()?))?,
-        None => return outbox::then_send(&flags, || ui::screen::chat(open)),
+        None if plain || ui::screen::is_dumb() => outbox::then_send(&flags, || ui::plain::chat(&mut open()?))?,
+        None => return outbox::then_send(&flags, || ui::screen::chat(open, &flags.home()?, flags.read_only)),
         Some(Command::Run(run)) => outbox::then_send(&flags, || run.run(&flags))?,
         Some(Command::Connect(connect)) => connect.run(&flags)?,
         Some(Command::Sync(sync)) => sync.run(&flags)?,

@@ -71,23 +71,24 @@ pub struct Demo {
 
 impl Demo {
     pub fn run(self, flags: &Flags) -> Result<ExitCode> {
-        let (model, mut replays) = (Model::from(flags.parser()?).remembering(), Vec::new());
-        for (name, text) in
-            DEMOS.into_iter().filter(|(name, _)| self.names.is_empty() || self.names.iter().any(|one| one == name))
-        {
-            let mut faults = Vec::new();
-            let records: Vec<Record> = lines::parse(text.as_bytes(), Path::new(name), &mut faults);
-            ensure!(faults.is_empty(), "{}", faults.join("; "));
-            let (title, world) = (format!("Demo: {name}"), mock(&records[0].moment.0)?);
-            replays.push(Replay { title, records, world, model: model.clone(), live: true, branches: None });
-        }
-        present(replays, self.text)
+        let model = Model::from(flags.parser()?).remembering();
+        let wanted =
+            DEMOS.into_iter().filter(|(name, _)| self.names.is_empty() || self.names.iter().any(|one| one == name));
+        present(wanted.map(|one| demo(one, model.clone())).collect::<Result<_>>()?, self.text)
     }
+}
+
+fn demo((name, text): (&str, &str), model: Model) -> Result<Replay> {
+    let mut faults = Vec::new();
+    let records: Vec<Record> = lines::parse(text.as_bytes(), Path::new(name), &mut faults);
+    ensure!(faults.is_empty(), "{}", faults.join("; "));
+    let (title, world) = (format!("Demo: {name}"), mock(&records[0].moment.0)?);
+    Ok(Replay { title, records, world, model, live: true, branches: None })
 }
 
 #[derive(Debug, clap::Args)]
 pub struct Export {
-    /// A session file, or the name of one in the home [default: the latest]
+    /// A session file, the name of one in the home, or the name of a demo [default: the latest]
     session: Option<PathBuf>,
     /// Only the turn with this number, counted from 1
     #[arg(long, value_name = "N")]
@@ -99,7 +100,18 @@ pub struct Export {
 
 impl Export {
     pub fn run(self, flags: &Flags) -> Result<()> {
-        let page = page::html(&read(&find(self.session.as_deref(), flags)?)?, self.turn, &flags.parser()?.into())?;
+        let file = find(self.session.as_deref(), flags)?;
+        let page = match DEMOS.into_iter().find(|(name, _)| file == Path::new(name) && !file.is_file()) {
+            Some(named) => {
+                let replay = demo(named, flags.parser()?.into())?;
+                let (assistant, _) = replay.play(replay.records.len());
+                let captioned = assistant.records().iter().zip(&replay.records);
+                let captioned =
+                    captioned.map(|(played, saved)| Record { caption: saved.caption.clone(), ..played.clone() });
+                page::html(&Vec::from_iter(captioned), self.turn, assistant.model())?
+            }
+            None => page::html(&read(&file)?, self.turn, &flags.parser()?.into())?,
+        };
         self.out.map_or_else(|| super::print(&page), |out| page::save(&page, &out))
     }
 }
@@ -146,19 +158,22 @@ fn mock(now: &ZonedDateTime) -> Result<Scratch> {
 }
 
 fn present(replays: Vec<Replay>, as_text: bool) -> Result<ExitCode> {
-    if !as_text && ui::screen::is_available() {
+    if !as_text && ui::screen::is_available() && !ui::screen::is_dumb() {
         return ui::screen::play(replays);
     }
     let mut misread = 0;
     for replay in replays {
         let mut text = format!("== {} ==\n", replay.title);
-        for (record, answer) in replay.records.iter().zip(replay.play(replay.records.len()).1) {
+        for ((record, answer), lines) in replay.records.iter().zip(replay.play(replay.records.len()).1).zip(1..) {
             let caption = if record.caption.is_empty() { String::new() } else { format!("\n# {}", record.caption) };
             let program = answer.trace.as_ref().map(|trace| &trace.program);
             let written = program.map(ToString::to_string).unwrap_or_default();
             writeln!(text, "{caption}\n> {}\n  {written}\n{}", record.line(), answer.reply)?;
+            for column in replay.comparison(lines) {
+                writeln!(text, "  | {}", column.join(" · "))?;
+            }
             record.departure(&answer).map_or(Ok(()), |note| writeln!(text, "* {note}"))?;
-            misread += usize::from(replay.live && program != Some(&record.program));
+            misread += usize::from(replay.live && !record.is_read_as(&answer));
         }
         super::print(&text)?;
     }

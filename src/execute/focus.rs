@@ -206,6 +206,11 @@ impl Focus {
         }
     }
 
+    /// Makes these "them".
+    pub fn gather(&mut self, kind: Kind, group: Arc<[Thing]>) {
+        self.views[kind as usize].group = group;
+    }
+
     /// With several senders, say, "him" is nobody in particular.
     pub fn forget(&mut self, kind: Kind) {
         self.views[kind as usize].current = Arc::default();

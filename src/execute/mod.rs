@@ -18,6 +18,7 @@ mod respond;
 mod run;
 mod slots;
 mod verbs;
+mod view;
 mod wording;
 
 use jiff::ZonedDateTime;
@@ -25,6 +26,7 @@ use serde::{Deserialize, Serialize};
 
 pub use conversation::Conversation;
 pub use draft::Draft;
+pub use view::{EXAMPLES, Listed, Proposed, Target};
 
 use crate::language::request::Request;
 use crate::world::{Event, Ledger, Letter, Message, Person, Settings};

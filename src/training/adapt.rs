@@ -39,6 +39,8 @@ pub struct Report {
     pub corrections: usize,
     /// The sentences of the others.
     pub unteachable: Vec<String>,
+    /// Each that is still misread, with how.
+    pub unlearned: Vec<String>,
     /// The share of corrections parsed right, before and after.
     pub taught: [f32; 2],
     pub checked: usize,
@@ -64,6 +66,7 @@ impl fmt::Display for Report {
         for sentence in &self.unteachable {
             writeln!(out, "Left out, since its program has words that were not said: {sentence}")?;
         }
+        self.unlearned.iter().try_for_each(|example| writeln!(out, "Not learned: {example}"))?;
         write!(out, "exact match   turns  before   after")?;
         for (name, turns, shares) in
             [("corrections", self.corrections, self.taught), ("check set", self.checked, self.check)]
@@ -92,12 +95,16 @@ pub fn adapt(
     let (mut written, seed) = (written::built_in()?, &mut Rng::with_seed(CHECK_SEED));
     seed.shuffle(&mut written);
     let check = familiar(CHECK_TURNS, &mut written, &lexicon, seed);
-    let score = |model: &Model| -> Result<[f32; 2]> {
+    let score = |model: &Model| -> Result<([f32; 2], Vec<String>)> {
         let mut parser = Parser::new(model.clone(), pass.clone())?;
-        let taught = evaluate(&mut parser, &corrections, MAX_HISTORY)?.exact_match;
-        Ok([taught, evaluate(&mut parser, &check, 3)?.exact_match])
+        let taught = evaluate(&mut parser, &corrections, MAX_HISTORY)?;
+        let missed = taught
+            .errors
+            .iter()
+            .map(|one| format!("\"{}\" is read as {}, not {}", one.utterance, one.parsed, one.expected));
+        Ok(([taught.exact_match, evaluate(&mut parser, &check, 3)?.exact_match], missed.collect()))
     };
-    let before = score(&base)?;
+    let (before, _) = score(&base)?;
 
     let dates = Dates::new(random);
     let turns = steps * TURNS_A_STEP;
@@ -138,10 +145,11 @@ pub fn adapt(
     bar.finish_and_clear();
 
     let model = Model { weights: learner.weights()?.dithered(random)?.quantised()?, ..base };
-    let after = score(&model)?;
+    let (after, unlearned) = score(&model)?;
     let report = Report {
         corrections: corrections.len(),
         unteachable: unteachable.iter().filter_map(|turns| Some(turns.last()?.utterance.text.clone())).collect(),
+        unlearned,
         taught: [before[0], after[0]],
         checked: check.iter().map(Vec::len).sum(),
         check: [before[1], after[1]],
@@ -220,7 +228,8 @@ mod tests {
             ([0.6, 0.4], [0.9, 0.92], Some("it got worse on the corrections")),
         ] {
             assert_eq!(
-                Report { corrections: 5, unteachable: Vec::new(), taught, checked: 800, check }.objection(),
+                Report { corrections: 5, unteachable: Vec::new(), unlearned: Vec::new(), taught, checked: 800, check }
+                    .objection(),
                 objection
             );
         }

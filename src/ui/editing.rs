@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use crate::language::{self, Expr, Symbol, grammar};
 
+const GRAMMAR: &str = include_str!("../../grammars/language.grammar");
+
 /// The bytes of each bracket, name, number and string. The last string may be unclosed.
 fn tokens(text: &str) -> Vec<Range<usize>> {
     let (mut tokens, mut chars) = (Vec::new(), text.char_indices().peekable());
@@ -123,6 +125,39 @@ pub fn completions(text: &str, cursor: usize) -> (Range<usize>, Vec<Symbol>) {
     (before.len()..word.end, symbols)
 }
 
+/// What a form says, in words: the gloss of its simplest use, and what the grammar remarks on it.
+pub fn meaning(form: usize) -> String {
+    let name = grammar().forms[form].name.as_str();
+    let declares = |line: &&str| line.split(' ').next() == Some(name);
+    let remark = GRAMMAR.lines().find(declares).and_then(|line| line.split_once("# ")).map(|(_, remark)| remark);
+    let said = language::gloss(&simplest(form));
+    remark.map_or_else(|| said.clone(), |remark| format!("{said}: {remark}"))
+}
+
+fn simplest(form: usize) -> Expr {
+    let form = &grammar().forms[form];
+    let needs = |form: usize| grammar().forms[form].slots.iter().filter(|slot| slot.required).count();
+    let argument = |accepts: Vec<Symbol>| {
+        let cost = |symbol: &Symbol| match *symbol {
+            Symbol::Form(form) if grammar().forms[form].name == "that" => 1,
+            Symbol::Form(form) => 2 + needs(form),
+            _ => 0,
+        };
+        Some(match accepts.into_iter().min_by_key(cost)? {
+            Symbol::Form(form) => simplest(form),
+            Symbol::Text => Expr::Text("…".into()),
+            _ => Expr::Number(2),
+        })
+    };
+    Expr::form(
+        &form.name,
+        form.slots
+            .iter()
+            .filter(|slot| slot.required)
+            .filter_map(|slot| argument(slot.accepts.iter().copied().collect())),
+    )
+}
+
 /// What a form takes, as the grammar declares it.
 pub fn signature(form: usize) -> String {
     let slots = grammar().forms[form].slots.iter().map(|slot| {
@@ -162,7 +197,7 @@ mod tests {
             ("(re|", "(re", "read refine reply reply-all restore resume"),
             ("(compose (to \"a\") (body \"b\") |)", "", "to cc subject add-line bcc attach deliver"),
             ("(create (on t|ues))", "tues", "thanksgiving this through thursday today tomorrow tuesday"),
-            ("(create (title |))", "", "Text body-of subject-of"),
+            ("(create (title |))", "", "Text body-of list-of notes-of place-of subject-of title-of"),
             ("(create (title \"sw|im\"))", "\"swim\"", "Text"),
             ("(juggle |", "", ""),
         ] {
@@ -175,6 +210,14 @@ mod tests {
             let names = symbols.into_iter().map(name).collect::<Vec<_>>().join(" ");
             assert_eq!((&text[at], names.as_str()), (replaced, expected));
         }
+    }
+
+    #[test]
+    fn every_form_is_explained_in_words() {
+        for (form, declared) in grammar().forms.iter().enumerate() {
+            assert!(meaning(form).contains(char::is_alphanumeric), "{}", declared.name);
+        }
+        assert!(meaning(grammar().form_id("snooze").unwrap()).ends_with("out of the inbox until then"));
     }
 
     proptest! {

@@ -6,6 +6,7 @@ pub mod batch;
 mod editing;
 pub mod json;
 pub mod plain;
+mod rows;
 pub mod screen;
 pub mod text;
 

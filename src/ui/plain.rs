@@ -32,12 +32,13 @@ pub fn chat(assistant: &mut Assistant) -> Result<()> {
         let line = line.trim_start_matches('\u{feff}');
         editor.add_history_entry(text::printable(line))?;
         let answer = assistant.say(line);
+        let reply = super::rows::aligned(&answer, assistant);
         // The program is there to be copied into `/correct`.
         let reading = answer.trace.map(|trace| match trace.origin {
             Origin::Recalled => format!("  {} from your correction\n", trace.program),
             _ => format!("  {} {:.0}%\n", trace.program, trace.confidence * 100.0),
         });
-        print(&(reading.unwrap_or_default() + &answer.reply))?;
+        print(&(reading.unwrap_or_default() + &reply))?;
         if answer.quit {
             return Ok(());
         }

@@ -1,13 +1,14 @@
 //! The real binary in a pseudo-terminal. No test here depends on how well the model parses.
 #![cfg(unix)]
 
+mod client;
 mod teaching;
 
 use std::io::{Read, Write};
 use std::num::NonZeroU16;
 use std::process::Command;
 use std::sync::mpsc::{self, Receiver};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system};
 use tempfile::TempDir;
@@ -38,6 +39,10 @@ impl Terminal {
     }
 
     fn start_in(home: TempDir, arguments: &[&str]) -> Self {
+        Self::start_with(home, arguments, &[])
+    }
+
+    fn start_with(home: TempDir, arguments: &[&str], variables: &[(&str, &str)]) -> Self {
         let pty = native_pty_system().openpty(PtySize { rows: 24, cols: 80, ..PtySize::default() }).unwrap();
         let modes = format!("{:?}", pty.master.get_termios());
         let mut command = CommandBuilder::new(env!("CARGO_BIN_EXE_attendant"));
@@ -45,6 +50,9 @@ impl Terminal {
         command.arg(home.path());
         command.args(arguments);
         command.env("TERM", "xterm-256color");
+        command.env("TMPDIR", home.path());
+        command.cwd(home.path());
+        variables.iter().for_each(|(name, value)| command.env(name, value));
         let child = pty.slave.spawn_command(command).unwrap();
         let (mut reader, (sender, output)) = (pty.master.try_clone_reader().unwrap(), mpsc::channel());
         std::thread::spawn(move || {
@@ -71,8 +79,9 @@ impl Terminal {
 
     #[track_caller]
     fn expect(&mut self, words: &str) {
+        let deadline = Instant::now() + PATIENCE;
         while !self.emulator.screen().contents().contains(words) {
-            let Ok(bytes) = self.output.recv_timeout(PATIENCE) else {
+            let Ok(bytes) = self.output.recv_timeout(deadline.saturating_duration_since(Instant::now())) else {
                 panic!("no {words:?} on the screen:\n{}", self.emulator.screen().contents());
             };
             self.emulator.process(&bytes);
@@ -97,8 +106,9 @@ impl Terminal {
     /// Waits for the program to end, and checks that it left the terminal as it found it. Returns its home.
     #[track_caller]
     fn expect_exit(mut self, status: u32) -> TempDir {
+        let deadline = Instant::now() + PATIENCE;
         loop {
-            match self.output.recv_timeout(PATIENCE) {
+            match self.output.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
                 Ok(bytes) => self.emulator.process(&bytes),
                 Err(mpsc::RecvTimeoutError::Disconnected) => break,
                 Err(mpsc::RecvTimeoutError::Timeout) => panic!("still running:\n{}", self.emulator.screen().contents()),
@@ -107,6 +117,7 @@ impl Terminal {
         assert_eq!(self.child.wait().unwrap().exit_code(), status);
         let screen = self.emulator.screen();
         assert!(!screen.alternate_screen() && !screen.bracketed_paste() && !screen.hide_cursor());
+        assert_eq!(screen.mouse_protocol_mode(), vt100::MouseProtocolMode::None);
         assert_eq!(format!("{:?}", self.master.get_termios()), self.modes);
         self.home
     }
@@ -115,7 +126,7 @@ impl Terminal {
 #[test]
 fn a_chat_on_the_full_screen() {
     let mut terminal = Terminal::start(&[]);
-    terminal.expect("Agenda · Wed 10 Mar");
+    terminal.expect("Wed 10 Mar 10:00");
     terminal.expect("history 3 · ");
     assert!(terminal.emulator.screen().alternate_screen() && terminal.emulator.screen().bracketed_paste());
 
@@ -130,7 +141,7 @@ fn a_chat_on_the_full_screen() {
 
     terminal.send("/correct (compose (to \"ines@example.org\") (body \"on my way\"))\r");
     terminal.expect("╭ Draft ");
-    terminal.expect("To: ines@example.org");
+    terminal.expect("Ctrl-Y send");
 
     terminal.resize(9, 3);
     terminal.resize(130, 40);

@@ -52,6 +52,21 @@ fn a_correction_is_edited_saved_and_recalled_after_a_restart() {
 }
 
 #[test]
+fn an_earlier_turn_is_corrected_for_next_time() {
+    let mut terminal = Terminal::start(&[]);
+    terminal.exchange("", "F2 correct");
+    terminal.exchange("hello\rthanks\r", "› thanks");
+    terminal.exchange(F2, "(this ran)");
+    terminal.exchange(LEFT, "Correct an earlier turn");
+    terminal.exchange(&format!("e{CONTROL_U}(snoo"), "out of the inbox until then");
+    terminal.exchange(&format!("{CONTROL_U}(help\r"), "for the next time");
+    let file = terminal.home.path().join("corrections.jsonl");
+    assert_eq!(fields(&file, &["utterance", "program"]), [json!(["hello", "(help)"])]);
+    terminal.send("\x04");
+    terminal.expect_exit(0);
+}
+
+#[test]
 fn annotating_resumes_and_leaves_the_home_alone() {
     let folder = TempDir::new().unwrap();
     let [list, out, other, settled] =
@@ -105,11 +120,12 @@ fn a_damaged_session_is_replayed_branched_and_resumed() {
     terminal.exchange("", "Note on schedule a swim");
     terminal.expect("Waiting for you");
     terminal.exchange(RIGHT, "line 2 of 2");
-    terminal.expect("Agenda · Tue 6 Jun");
+    terminal.expect("Tue 6 Jun 09:00");
     terminal.exchange(LEFT, "Waiting for you");
     terminal.exchange(F4, "Step 1 of");
     terminal.exchange(RIGHT, "Step 2 of");
-    terminal.exchange("\t", "Pointer off");
+    terminal.exchange("\t", "Situation only");
+    terminal.exchange(RIGHT, "Pointer off");
     terminal.exchange("qb", "back to the replay");
     terminal.exchange(F5, "history 4");
     terminal.exchange("/correct (compose (to \"mum\") (body \"hi\"))\r", "╭ Draft ");

@@ -41,6 +41,8 @@ struct Figures {
     peak_memory_mb: Option<f64>,
     /// Without parsing: the first time that each is asked, and the median.
     turns_ms: Vec<(&'static str, f64, f64)>,
+    /// From a key on the full screen to its frame: the median, and the 99th percentile.
+    keys_ms: Vec<(&'static str, f64, f64)>,
 }
 
 pub fn run(flags: &Flags, device: &str, messages: usize, json: bool) -> Result<String> {
@@ -63,6 +65,9 @@ pub fn run(flags: &Flags, device: &str, messages: usize, json: bool) -> Result<S
         row(&format!("{name}: first, median"), &|one| {
             format!("{:.0}, {:.0} ms", one.turns_ms[at].1, one.turns_ms[at].2)
         })?;
+    }
+    for (at, (name, ..)) in large.keys_ms.iter().enumerate() {
+        row(&format!("{name}: median, 99%"), &|one| format!("{:.1}, {:.1} ms", one.keys_ms[at].1, one.keys_ms[at].2))?;
     }
     Ok(text.trim_end().to_owned())
 }
@@ -99,6 +104,9 @@ fn measure(flags: &Flags, device: &str, messages: usize) -> Result<Figures> {
     writer.message(messages, messages)?;
     settle();
     let after_new_mail_ms = launch()?;
+    let own = Flags { home: Some(home.path().to_owned()), read_only: false, ..flags.clone() };
+    let keys = crate::ui::screen::time_keys(own.assistant()?)?.into_iter();
+    let keys_ms = keys.map(|(name, times)| (name, quantile(times.clone(), 0.5), quantile(times, 0.99))).collect();
     Ok(Figures {
         messages,
         events,
@@ -108,6 +116,7 @@ fn measure(flags: &Flags, device: &str, messages: usize) -> Result<Figures> {
         after_new_mail_ms,
         peak_memory_mb,
         turns_ms,
+        keys_ms,
     })
 }
 

@@ -1,51 +1,45 @@
-//! What each key does. Knows nothing of the terminal or of threads.
+//! The state of the chat's screen, and the keys that work in every view. Knows nothing of the terminal.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
-use jiff::ToSpan;
+use jiff::Timestamp;
 use ratatui::Frame;
 
 use super::Screen;
 use super::chat::Entry;
+use super::complete::Completion;
+use super::desk::Desk;
 use super::inspector::Inspector;
 use super::picker::{Pick, Picker};
 use super::player::Player;
+use super::prompt::Prompt;
 use super::theme::Theme;
-use super::view::{Overlay, PanelSize, View};
+use super::view::{Corrected, Overlay, PanelSize, Tab, View};
 use super::worker::{Preview, Request};
-use crate::assistant::{Assistant, Trace};
-use crate::execute::{Draft, Status};
+use crate::assistant::{Assistant, Review, Trace, unused};
+use crate::execute::Status;
 use crate::parser::MAX_HISTORY;
-use crate::world::{Address, Folder};
-
-const AGENDA_DAYS: i32 = 14;
-/// More than any terminal has room for.
-const INBOX_ROWS: usize = 100;
-
-pub const KEYS: [(&str, &str); 10] = [
-    ("Enter Alt-Enter", "run the line, or start a new line of the same turn"),
-    ("↑ ↓", "earlier lines"),
-    ("PgUp PgDn", "scroll the chat"),
-    ("Shift-↑ Shift-↓", "scroll the decoding steps"),
-    ("F2", "correct the last turn: pick a reading, or edit one"),
-    ("F3", "enlarge, hide or show the panels"),
-    ("F4", "walk the decoding steps; Tab there compares"),
-    ("F5", "change how many earlier turns the parser sees"),
-    ("Ctrl-Z", "take back the last change"),
-    ("Esc Ctrl-C Ctrl-D", "clear the line; on an empty one, the last two leave"),
-];
 
 pub struct App {
     pub view: View,
     pub quit: bool,
+    pub(super) assistant: Assistant,
+    desk: Desk,
     /// Set with each reply, for the loop to clear once it is about to be drawn.
-    answered: bool,
-    assistant: Assistant,
+    pub(super) answered: bool,
+    /// Whether the cursor has moved since the assistant was last told where it is.
+    pub(super) moved: bool,
+    /// Whether it has been told since the last turn or move.
+    pub(super) pointed: bool,
+    /// The UID and start of each event whose alarm has been seen.
+    pub(super) dismissed: HashSet<(String, Timestamp)>,
+    wants_editor: bool,
     /// The saved conversation that is played, or that the chat has branched from.
     player: Option<Player>,
     /// Counts changes to the line and to its context.
-    edit: u64,
+    pub(super) edit: u64,
     /// The last edit that the worker was told of.
     requested: u64,
     /// Previews up to this edit are of a line that has gone.
@@ -53,17 +47,23 @@ pub struct App {
 }
 
 impl Screen for App {
-    /// A send can fail while nobody types.
+    /// Mail comes, alarms go off and a send can fail while nobody types.
     fn patience(&self) -> Duration {
-        self.assistant.world().send_delay().map_or(Duration::MAX, |_| Duration::from_secs(1))
+        let is_syncing = self.desk.syncer.as_ref().is_some_and(|syncer| syncer.is_running());
+        Duration::from_millis(if is_syncing { 250 } else { 2000 })
     }
 
     fn idle(&mut self) {
-        self.show_warnings();
+        // Rows that move while a request about them is typed would change what its numbers mean.
+        if !self.tend_sync() && self.view.input.area.is_empty() && self.view.prompt.is_none() {
+            self.assistant.refresh();
+            self.look_around();
+            self.pointed = false;
+        }
     }
 
     fn draw(&mut self, frame: &mut Frame) {
-        super::draw::draw(frame, &mut self.view);
+        super::draw::draw(frame, &mut self.view, self.assistant.world());
     }
 
     fn handle(&mut self, event: Event) {
@@ -71,7 +71,11 @@ impl Screen for App {
         match event {
             _ if self.view.overlay.is_some() => self.handle_overlay(&event),
             Event::Key(key) => self.press(key),
-            Event::Paste(text) if self.view.caption.is_none() => self.view.input.insert(&text),
+            Event::Mouse(mouse) if self.view.help.is_none() => self.use_mouse(mouse),
+            Event::Paste(text) if self.view.caption.is_none() => {
+                (self.view.typing, self.view.completion) = (true, None);
+                self.view.input.insert(&text);
+            }
             _ => {}
         }
         let line = self.view.input.text();
@@ -81,6 +85,14 @@ impl Screen for App {
                 self.drop_preview();
             }
         }
+    }
+
+    fn wants_terminal(&mut self) -> bool {
+        std::mem::take(&mut self.wants_editor)
+    }
+
+    fn borrow_terminal(&mut self) {
+        self.edit_draft();
     }
 
     fn has_quit(&self) -> bool {
@@ -95,22 +107,30 @@ impl Screen for App {
         if std::mem::replace(&mut self.requested, self.edit) == self.edit {
             return None;
         }
-        Some(Request { edit: self.edit, turns: self.assistant.context(&self.view.input.text())? })
+        let line = self.view.input.text();
+        self.assistant.context(&line).filter(|_| self.view.prompt.is_none())?;
+        self.point();
+        Some(Request { edit: self.edit, turns: self.assistant.context(&line)?, model: self.assistant.model().clone() })
     }
 
     /// Shows a preview even if a few keys behind, so that the panels keep moving under fast typing.
-    fn show(&mut self, Preview { edit, parse }: Preview) {
+    fn show(&mut self, Preview { edit, line, parse }: Preview) {
         if edit > self.stale {
+            let recalled = self.assistant.recall(&self.view.input.text());
+            let reading = parse.iter().flat_map(|parse| parse.readings.first()).find(|_| recalled.is_none());
+            self.view.input.unused = (line, reading.map(unused).unwrap_or_default());
             let best = parse.map(|parse| Some(Trace::new(parse.readings.into_iter().next()?, parse.source)));
             let best = best.map_err(|error| format!("The parser failed: {error:#}.")).transpose();
-            self.view.preview = self.assistant.recall(&self.view.input.text()).map(Ok).or(best);
+            self.view.preview = recalled.map(Ok).or(best);
         }
     }
 }
 
 impl App {
-    pub fn new(assistant: Assistant, theme: Theme) -> Self {
+    pub fn new(assistant: Assistant, desk: Desk, theme: Theme) -> Self {
         let mut view = View::new(theme, assistant.now(), assistant.model().device.clone(), assistant.history());
+        view.panel_size = desk.panels;
+        view.week.go_to_day(view.now.date(), &assistant);
         for record in assistant.records() {
             let status = record.status.unwrap_or(Status::Done);
             view.chat.push(Entry::Turn { said: record.line(), status, reply: record.reply.clone() });
@@ -119,14 +139,28 @@ impl App {
         if !assistant.records().is_empty() {
             view.chat.push(Entry::Note(crate::ui::resumed(&assistant)));
         }
-        let mut app =
-            Self { view, quit: false, answered: false, assistant, player: None, edit: 0, requested: 0, stale: 0 };
+        let mut app = Self {
+            view,
+            quit: false,
+            assistant,
+            desk,
+            answered: false,
+            moved: false,
+            pointed: false,
+            dismissed: HashSet::new(),
+            wants_editor: false,
+            player: None,
+            edit: 0,
+            requested: 0,
+            stale: 0,
+        };
         app.look_around();
+        app.tend_sync();
         app
     }
 
     pub fn playing(player: Player, theme: Theme) -> Self {
-        let mut app = Self::new(player.stage().0, theme);
+        let mut app = Self::new(player.stage().0, Desk::default(), theme);
         app.player = Some(player);
         app.restage();
         app
@@ -138,6 +172,8 @@ impl App {
         (self.assistant, self.view.chat, self.view.last_turn) = player.stage();
         (self.view.caption, self.view.branched) = (Some(player.caption()), false);
         self.drop_preview();
+        self.view.mail = Default::default();
+        self.view.week.go_to_day(self.assistant.now().date(), &self.assistant);
         self.look_around();
     }
 
@@ -164,30 +200,48 @@ impl App {
         let interrupts =
             key.is_some_and(|key| key.code == KeyCode::Char('c') && key.modifiers == KeyModifiers::CONTROL);
         let pick = match &mut self.view.overlay {
-            Some(Overlay::Picker(picker)) if !interrupts => picker.handle(event),
+            Some(Overlay::Picker(picker, turn)) if !interrupts => match key.map(|key| key.code) {
+                Some(code @ (KeyCode::Left | KeyCode::Right | KeyCode::F(2))) if !picker.is_editing() => {
+                    let back = if code == KeyCode::Right { turn.back.saturating_sub(1) } else { turn.back + 1 };
+                    return self.open_picker(back);
+                }
+                _ => picker.handle(event),
+            },
             Some(Overlay::Inspector(inspector)) if !interrupts => {
                 key.is_some_and(|key| !inspector.press(key)).then_some(Pick::Closed)
             }
             _ => Some(Pick::Closed),
         };
         let Some(pick) = pick else { return };
-        (self.view.overlay, self.answered) = (None, true);
-        if let Pick::Chosen(program) = pick {
-            self.say(format!("/correct {program}"));
+        self.answered = true;
+        match (pick, self.view.overlay.take()) {
+            (Pick::Chosen(program), Some(Overlay::Picker(_, turn))) if !turn.is_last => {
+                let answer = self.assistant.teach(&turn.turns, &turn.ran, program);
+                self.tell(answer.status, answer.reply);
+            }
+            (Pick::Chosen(program), _) => {
+                self.say(&format!("/correct {program}"));
+                self.view.typing |= self.view.pending.is_some();
+            }
+            (Pick::Closed, _) => {}
         }
     }
 
-    fn open_picker(&mut self) {
-        match self.assistant.last_readings() {
-            Ok((turns, readings)) => self.view.overlay = Some(Overlay::Picker(Picker::new(turns, &[], readings))),
-            Err(why) => self.view.chat.push(Entry::Note(why)),
+    fn open_picker(&mut self, back: usize) {
+        match self.assistant.review(back) {
+            Ok(Review { turns, readings, ran, is_last }) => {
+                let picker = Picker::new(turns.clone(), &[], readings).having_run(&ran);
+                self.view.overlay = Some(Overlay::Picker(picker, Corrected { back, is_last, turns, ran }));
+            }
+            Err(why) if back == 0 => self.tell(Status::Failed, why),
+            Err(_) => {}
         }
         self.answered = true;
     }
 
     fn open_inspector(&mut self, comparing: bool) {
         let Some(turns) = self.assistant.subject(&self.view.input.text()) else {
-            return self.view.chat.push(Entry::Note("There is no turn to look at yet.".into()));
+            return self.tell(Status::Failed, "There is no turn to look at yet.".into());
         };
         let program = self.view.trace().map(|trace| &trace.program);
         match Inspector::new(self.assistant.model(), &turns, self.assistant.history(), program) {
@@ -195,103 +249,163 @@ impl App {
                 inspector.comparing = comparing;
                 self.view.overlay = Some(Overlay::Inspector(inspector));
             }
-            Err(error) => self.view.chat.push(Entry::Note(format!("The parser failed: {error:#}."))),
+            Err(error) => self.tell(Status::Failed, format!("The parser failed: {error:#}.")),
         }
     }
 
     fn press(&mut self, key: KeyEvent) {
-        let held = |modifier| key.modifiers.contains(modifier);
-        let control = held(KeyModifiers::CONTROL);
-        // The help hides the chat, so no key acts while it is open.
-        if std::mem::take(&mut self.view.help) || self.view.caption.is_some() && self.press_while_playing(key) {
+        // The help hides the view, so no key acts while it is open.
+        if let Some(pager) = &mut self.view.help {
+            match key.code {
+                KeyCode::Up | KeyCode::Down => _ = pager.scroll(if key.code == KeyCode::Up { -1 } else { 1 }),
+                KeyCode::PageUp | KeyCode::PageDown => _ = pager.turn(key.code == KeyCode::PageDown),
+                _ => self.view.help = None,
+            }
             return;
         }
-        let view = &mut self.view;
+        if self.view.caption.is_some() && self.press_while_playing(key) {
+            return;
+        }
+        let (view, held) = (&mut self.view, |modifier| key.modifiers.contains(modifier));
+        let (control, completion) = (held(KeyModifiers::CONTROL), view.completion.take());
+        let is_idle = view.input.area.is_empty() && view.prompt.is_none();
+        let (by, is_down) = (if key.code == KeyCode::BackTab { -1 } else { 1 }, key.code == KeyCode::PageDown);
         match key.code {
-            KeyCode::Enter if held(KeyModifiers::ALT) => view.input.insert("\n"),
+            KeyCode::Char('c' | 'd') if control && is_idle => self.quit = true,
+            KeyCode::Char('z') if control => {
+                view.prompt = None;
+                self.say("/undo");
+                self.view.typing |= self.view.pending.is_some();
+            }
+            KeyCode::Char('y') if control && is_idle && view.pending.is_some() => self.run("(confirm)"),
+            KeyCode::Char('n') if control && is_idle && view.pending.is_some() => self.run("(discard)"),
+            KeyCode::Char('k') if control && is_idle && view.has_draft => self.run("(keep)"),
+            KeyCode::Char('a') if control && is_idle && view.has_draft => self.ask(Prompt::Attach),
+            KeyCode::Char('e') if control && view.has_draft && (is_idle || view.prompt == Some(Prompt::Body)) => {
+                self.wants_editor = true;
+            }
+            KeyCode::Tab | KeyCode::BackTab if is_idle => self.switch(self.view.tab.along(by)),
+            KeyCode::Tab | KeyCode::BackTab => self.complete(completion, by),
+            KeyCode::Esc if is_idle && super::bars::banner(view, 0).is_some() => {
+                self.dismissed.extend(view.alarms.drain(..).map(|event| (event.id, event.start.timestamp())));
+                view.warning = None;
+            }
+            KeyCode::Up if held(KeyModifiers::SHIFT) => view.first_step = view.first_step.saturating_sub(1),
+            KeyCode::Down if held(KeyModifiers::SHIFT) => view.first_step += 1,
+            KeyCode::PageUp | KeyCode::PageDown if view.card_mut().is_some_and(|card| card.pager.turn(is_down)) => {}
+            KeyCode::PageUp if view.tab == Tab::Chat => view.chat.page_up(),
+            KeyCode::PageDown if view.tab == Tab::Chat => view.chat.page_down(),
+            KeyCode::PageUp | KeyCode::PageDown if view.prompt.is_none() => self.press_in_view(key.code),
+            KeyCode::F(number) => self.press_function_key(number),
+            _ if view.typing => self.press_in_line(key, is_idle),
+            code if (key.modifiers - KeyModifiers::SHIFT).is_empty() => self.press_in_view(code),
+            _ => {}
+        }
+    }
+
+    fn press_in_line(&mut self, key: KeyEvent, is_idle: bool) {
+        let (view, control) = (&mut self.view, key.modifiers.contains(KeyModifiers::CONTROL));
+        match key.code {
+            KeyCode::Enter if key.modifiers.contains(KeyModifiers::ALT) => view.input.insert("\n"),
             // A line feed arrives as Ctrl-J, and means a paste that the terminal didn't bracket.
             KeyCode::Char('j') if control => view.input.insert("\n"),
             KeyCode::Enter => {
                 let line = view.input.submit();
-                match line.trim() {
-                    "/correct" => self.open_picker(),
-                    "/compare" => self.open_inspector(true),
-                    _ => self.say(line),
+                match (view.prompt, line.trim()) {
+                    (Some(prompt), _) => self.answer_prompt(prompt, &line),
+                    (None, "/correct") => self.open_picker(0),
+                    (None, "/compare") => self.open_inspector(true),
+                    _ => self.say(&line),
                 }
             }
-            KeyCode::Char('z') if control => self.say("/undo".into()),
-            KeyCode::Char('c' | 'd') if control && view.input.area.is_empty() => self.quit = true,
-            KeyCode::Char('c') if control => view.input.clear(),
             KeyCode::Char('u') if control => _ = view.input.area.delete_line_by_head(),
-            KeyCode::Esc if view.branched && view.input.area.is_empty() => self.restage(),
-            KeyCode::Esc => view.input.clear(),
-            KeyCode::Up if held(KeyModifiers::SHIFT) => view.first_step = view.first_step.saturating_sub(1),
-            KeyCode::Down if held(KeyModifiers::SHIFT) => view.first_step += 1,
+            KeyCode::Esc if is_idle && view.tab != Tab::Chat => view.typing = false,
+            KeyCode::Esc if is_idle && view.branched => self.restage(),
+            KeyCode::Esc | KeyCode::Char('c') if control || key.code == KeyCode::Esc => {
+                view.input.clear();
+                view.prompt.into_iter().for_each(|prompt| self.answer_prompt(prompt, ""));
+            }
             KeyCode::Up => view.input.recall_earlier(),
             KeyCode::Down => view.input.recall_later(),
-            KeyCode::PageUp => view.chat.page_up(),
-            KeyCode::PageDown => view.chat.page_down(),
-            KeyCode::F(1) => view.help = true,
-            KeyCode::F(2) => self.open_picker(),
-            KeyCode::F(4) => self.open_inspector(false),
-            KeyCode::F(5) => {
-                self.assistant.say(&format!("/history {}", (view.history + 1) % (MAX_HISTORY + 1)));
-                (view.history, self.edit) = (self.assistant.history(), self.edit + 1);
-            }
-            KeyCode::F(3) => {
-                view.panel_size = match view.panel_size {
-                    PanelSize::Normal => PanelSize::Large,
-                    PanelSize::Large => PanelSize::Hidden,
-                    PanelSize::Hidden => PanelSize::Normal,
-                };
-            }
             KeyCode::Char(c) if (key.modifiers - KeyModifiers::SHIFT).is_empty() => view.input.insert(&c.to_string()),
             _ => view.input.edit(key),
         }
     }
 
-    fn say(&mut self, line: String) {
-        let answer = self.assistant.say(&line);
-        self.view.chat.push_answer(line.trim().to_owned(), &answer);
-        self.view.last_turn = answer.trace.or(self.view.last_turn.take());
-        (self.quit, self.answered) = (answer.quit, true);
-        // Whatever is still on the line now has another context.
-        self.drop_preview();
-        self.edit += 1;
-        self.look_around();
-    }
-
-    fn drop_preview(&mut self) {
-        (self.view.preview, self.view.first_step, self.stale) = (None, 0, self.edit);
-    }
-
-    fn show_warnings(&mut self) {
-        for warning in self.assistant.take_warnings() {
-            self.view.chat.push(Entry::Warning(warning));
+    fn press_function_key(&mut self, number: u8) {
+        let view = &mut self.view;
+        match (number, &mut self.desk.syncer) {
+            (1, _) => view.help = Some(Default::default()),
+            (2, _) => {
+                view.prompt = None;
+                self.open_picker(0);
+            }
+            (3, _) => {
+                view.panel_size = match view.panel_size {
+                    PanelSize::Normal => PanelSize::Large,
+                    PanelSize::Large => PanelSize::Hidden,
+                    PanelSize::Hidden => PanelSize::Normal,
+                };
+                if let Err(error) = self.desk.remember(view.panel_size) {
+                    self.tell(Status::Failed, format!("The panels' size won't be remembered: {error:#}."));
+                }
+            }
+            (4, _) => self.open_inspector(false),
+            (5, _) => {
+                self.assistant.say(&format!("/history {}", (view.history + 1) % (MAX_HISTORY + 1)));
+                (view.history, self.edit) = (self.assistant.history(), self.edit + 1);
+            }
+            (6, Some(syncer)) => {
+                syncer.start(Default::default());
+                self.tend_sync();
+            }
+            (6, None) => {
+                self.tell(Status::Declined, "This chat syncs nothing. `attendant connect ADDRESS` sets that up.".into())
+            }
+            _ => {}
         }
     }
 
-    /// Copies into the view what a turn may have changed.
-    fn look_around(&mut self) {
-        self.show_warnings();
-        let (view, assistant) = (&mut self.view, &self.assistant);
-        view.now = assistant.now();
-        view.history = assistant.history();
-        view.agenda = assistant.world().events(&view.now, &view.now.saturating_add(AGENDA_DAYS.days()));
-        let inbox = assistant.world().messages().iter().filter(|message| message.folder == Folder::Inbox);
-        view.unread = inbox.clone().filter(|message| message.unread).count();
-        view.inbox = inbox.take(INBOX_ROWS).cloned().collect();
-        view.pending = match (assistant.draft(), assistant.waiting()) {
-            (Some(draft), _) if assistant.is_about_draft() => Some(("Draft", describe(draft))),
-            (_, Some(waiting)) => Some(("Waiting for you", waiting)),
-            (draft, None) => draft.map(|draft| ("Draft, set aside", describe(draft))),
-        };
+    /// Starts a sync that is due, and takes in one that has ended. Returns whether one is running.
+    fn tend_sync(&mut self) -> bool {
+        let Some(syncer) = &mut self.desk.syncer else { return false };
+        let (zone, before) = (self.view.now.time_zone(), self.view.sync.take());
+        let error = syncer.tick().map(|outcome| outcome.error.clone());
+        let has_failed = error.as_ref().map_or(before.is_some_and(|(_, failed)| failed), Option::is_some);
+        let summary = syncer.summary(zone);
+        // The bar has room only for the start of it.
+        if let Some(error) =
+            error.flatten().filter(|error| self.desk.told.replace(error.clone()).as_ref() != Some(error))
+        {
+            self.view.chat.push(Entry::Warning(format!("the sync failed: {error}")));
+        }
+        self.view.sync = Some((summary, has_failed && !syncer.is_running()));
+        syncer.is_running()
     }
-}
 
-fn describe(draft: &Draft) -> String {
-    let list = |addresses: &[Address]| addresses.iter().map(|one| one.email.as_str()).collect::<Vec<_>>().join(", ");
-    let headers = [("To", list(&draft.to)), ("Cc", list(&draft.cc)), ("Subject", draft.subject.clone())];
-    let filled = headers.iter().filter(|(name, value)| *name == "To" || !value.is_empty());
-    filled.map(|(name, value)| format!("{name}: {value}\n")).collect::<String>() + &draft.body
+    /// What waits is answered in words, so then the letters stay with the line.
+    pub(super) fn switch(&mut self, tab: Tab) {
+        let view = &mut self.view;
+        if view.prompt.is_none() {
+            view.typing = tab == Tab::Chat || view.pending.is_some() || !view.input.area.is_empty();
+            (view.tab, view.reply) = (tab, None);
+            self.note_move();
+        }
+    }
+
+    /// Begins to complete the line, or goes on to another way.
+    fn complete(&mut self, begun: Option<Completion>, by: isize) {
+        let view = &mut self.view;
+        view.completion = begun.filter(|begun| begun.names().len() > 1);
+        match &mut view.completion {
+            Some(begun) => begun.step(by),
+            none => *none = Completion::new(&view.input.text(), view.prompt, self.assistant.world()),
+        }
+        view.completion.iter().for_each(|completion| view.input.set(&completion.line()));
+    }
+
+    pub(super) fn drop_preview(&mut self) {
+        (self.view.preview, self.view.first_step, self.stale) = (None, 0, self.edit);
+        self.view.input.unused = Default::default();
+    }
 }

@@ -27,6 +27,8 @@ pub enum Entry {
     Warning(String),
     /// A remark on the turn before it.
     Note(String),
+    /// Rows of words, side by side.
+    Columns(Vec<Vec<String>>),
 }
 
 #[derive(Default)]
@@ -46,8 +48,8 @@ impl Chat {
         self.entries.push(entry);
     }
 
-    pub fn push_answer(&mut self, said: String, answer: &Answer) {
-        self.push(Entry::Turn { said, status: answer.status, reply: answer.reply.clone() });
+    pub fn push_answer(&mut self, said: String, answer: &Answer, reply: String) {
+        self.push(Entry::Turn { said, status: answer.status, reply });
         if answer.trace.as_ref().is_some_and(|trace| trace.origin == Origin::Recalled) {
             self.push(Entry::Note("Read from your correction; /corrections lists them.".into()));
         }
@@ -66,22 +68,29 @@ impl Chat {
         self.below = self.below.saturating_sub(self.page.saturating_sub(1).max(1));
     }
 
-    pub fn draw(&mut self, frame: &mut Frame, area: Rect, theme: Theme) {
+    pub fn scroll(&mut self, by: isize) {
+        self.below = self.below.saturating_add_signed(-by);
+    }
+
+    /// What a `card` shows is left out of the last reply.
+    pub fn draw(&mut self, frame: &mut Frame, area: Rect, card: Option<&str>, theme: Theme) {
         let mut block = theme.panel("Chat").padding(Padding::horizontal(1));
         let inner = block.inner(area);
         let width = usize::from(inner.width);
         self.page = inner.height.into();
+        let last = self.entries.iter().rposition(|entry| matches!(entry, Entry::Turn { .. }));
+        let lines = |at: usize| self.entries[at].lines(width, card.filter(|_| Some(at) == last), theme);
         // A reply too long for the pane opens at its start, where a draft names its recipients.
         if let Some(fresh) = self.fresh.take() {
-            let rows: usize = self.entries[fresh..].iter().map(|entry| entry.lines(width, theme).len()).sum();
+            let rows: usize = (fresh..self.entries.len()).map(|at| lines(at).len()).sum();
             let said = match &self.entries[fresh] {
                 Entry::Turn { said, .. } => marked(said, "", width, Style::new(), Style::new()).len(),
-                Entry::Warning(_) | Entry::Note(_) => 0,
+                Entry::Warning(_) | Entry::Note(_) | Entry::Columns(_) => 0,
             };
             self.below = rows.saturating_sub(1 + said + self.page);
         }
         // From the newest up, so that a long chat costs no more to draw than a short one.
-        let upwards = self.entries.iter().rev().flat_map(|entry| entry.lines(width, theme).into_iter().rev());
+        let upwards = (0..self.entries.len()).rev().flat_map(|at| lines(at).into_iter().rev());
         let mut rows: Vec<Line> = upwards.take(self.below + self.page + 1).collect();
         // This is either one too many, or the blank row over the first entry.
         rows.pop();
@@ -100,18 +109,37 @@ impl Chat {
 
 impl Entry {
     /// Its rows, after a blank one.
-    fn lines(&self, width: usize, theme: Theme) -> Vec<Line<'static>> {
+    fn lines(&self, width: usize, card: Option<&str>, theme: Theme) -> Vec<Line<'static>> {
         let mut lines = vec![Line::default()];
         match self {
             Self::Turn { said, status, reply } => {
-                let mark = match status {
-                    Status::Done => "•",
-                    Status::Confirm | Status::Ask => "?",
-                    Status::Declined => "-",
-                    Status::Failed => "!",
-                };
+                let reply = card.map_or_else(|| reply.clone(), |card| reply.replace(card, ""));
                 lines.extend(marked(said, "›", width, theme.accent().bold(), theme.accent().bold()));
-                lines.extend(marked(reply, mark, width, theme.status(*status).bold(), Style::new()));
+                if !reply.trim().is_empty() {
+                    lines.extend(marked(
+                        reply.trim_end(),
+                        mark(*status),
+                        width,
+                        theme.status(*status).bold(),
+                        Style::new(),
+                    ));
+                }
+            }
+            Self::Columns(columns) => {
+                let room = width / columns.len().max(1);
+                for at in 0..columns.first().map_or(0, Vec::len) {
+                    let cells =
+                        Vec::from_iter(columns.iter().map(|column| text::wrap(&column[at], room.saturating_sub(1))));
+                    let style = [Style::new().bold(), theme.accent()].get(at).copied().unwrap_or_default();
+                    let row = |row| {
+                        String::from_iter(
+                            cells.iter().map(|cell| text::fit(cell.get(row).map_or("", String::as_str), room)),
+                        )
+                    };
+                    lines.extend(
+                        (0..cells.iter().map(Vec::len).max().unwrap_or(0)).map(|at| Line::styled(row(at), style)),
+                    );
+                }
             }
             Self::Note(note) => lines.extend(marked(note, "*", width, theme.copied(), theme.copied())),
             Self::Warning(warning) => {
@@ -128,6 +156,15 @@ impl Entry {
     }
 }
 
+pub fn mark(status: Status) -> &'static str {
+    match status {
+        Status::Done => "•",
+        Status::Confirm | Status::Ask => "?",
+        Status::Declined => "-",
+        Status::Failed => "!",
+    }
+}
+
 /// Wrapped text with a mark hanging before its first row.
 fn marked(words: &str, mark: &str, width: usize, mark_style: Style, style: Style) -> Vec<Line<'static>> {
     let marks = std::iter::once(mark).chain(std::iter::repeat(""));
@@ -139,5 +176,6 @@ fn marked(words: &str, mark: &str, width: usize, mark_style: Style, style: Style
 fn welcome(width: usize, theme: Theme) -> Vec<Line<'static>> {
     let mut lines = vec![Line::from("Say what you need, in your own words:"), Line::default()];
     lines.extend(EXAMPLES.iter().flat_map(|example| marked(example, "›", width, theme.faint(), theme.faint())));
+    lines.extend([Line::default(), Line::from("Tab goes to your mail, and on to your week.")]);
     lines
 }

@@ -49,7 +49,7 @@ pub fn total_width(groups: &[Group]) -> usize {
     groups.iter().map(|group| group.width() + RULE).sum::<usize>().saturating_sub(RULE)
 }
 
-/// Spells out, as far as there is room, the words that drew attention, then the rest of this turn, then whole earlier
+/// Spells out, as far as there is room, the situation, the words that drew attention, then the rest of this turn, then whole earlier
 /// turns. Each run of the others is folded into one column, so every token is in exactly one.
 pub fn arrange(source: &[SourceToken], steps: &[Step], width: usize) -> Vec<Group> {
     let turns = ranges(source.chunk_by(|a, b| a.age == b.age).map(<[_]>::len));
@@ -61,7 +61,9 @@ pub fn arrange(source: &[SourceToken], steps: &[Step], width: usize) -> Vec<Grou
     words.retain(|(peak, word)| *peak >= NOTICED || word.start >= now.start);
     words.sort_by(|a, b| b.0.total_cmp(&a.0));
     // No more words than columns can fit.
-    let wishes = words.into_iter().take(width).map(|(_, word)| word).chain(turns.iter().rev().cloned());
+    let situation = std::iter::once(now.start..now.start + 1);
+    let wishes = words.into_iter().take(width).map(|(_, word)| word);
+    let wishes = situation.chain(wishes).chain(turns.iter().rev().cloned());
 
     let mut spelt = vec![false; source.len()];
     let mut groups = layout(source, &turns, &spelt);
@@ -125,6 +127,7 @@ pub fn marker(token: &SourceToken) -> Option<&str> {
 pub fn label(token: &SourceToken) -> String {
     let label = match marker(token) {
         Some("/") => "›".into(),
+        Some(situation) if token.age == 0 => format!("‹{situation}›"),
         Some(_) => "‹".into(),
         None => text::clip(token.text.strip_prefix("##").unwrap_or(&token.text), MAX_LABEL_COLUMNS),
     };
@@ -137,8 +140,10 @@ fn titles(turn: &[SourceToken]) -> Vec<String> {
         1 => vec!["1 turn ago".into(), "-1".into()],
         age => vec![format!("{age} turns ago"), format!("-{age}")],
     };
-    if let Some(situation) = marker(&turn[0]) {
-        titles.insert(0, format!("{} ‹{situation}›", titles[0]));
+    match marker(&turn[0]) {
+        Some(_) if turn[0].age == 0 => titles.insert(0, "‹situation› now".into()),
+        Some(situation) => titles.insert(0, format!("{} ‹{situation}›", titles[0])),
+        None => {}
     }
     titles
 }
@@ -171,11 +176,11 @@ mod tests {
 
     #[test]
     fn folds_first_what_drew_no_attention() {
-        check(59, "‹ show my calendar › | ‹ email marisol › | ‹ running late ›");
-        check(58, "…  | ‹ email marisol › | ‹ running late ›");
-        check(36, "…  | … marisol … | ‹ running late ›");
-        check(27, "…  | … marisol … | … late ›");
-        check(18, "…    | ‹ … late ›");
+        check(70, "‹ show my calendar › | ‹ email marisol › | ‹asked-body› running late ›");
+        check(69, "…  | ‹ email marisol › | ‹asked-body› running late ›");
+        check(47, "…  | … marisol … | ‹asked-body› running late ›");
+        check(40, "…  | … marisol … | ‹asked-body› … late ›");
+        check(29, "…    | ‹asked-body› … late ›");
     }
 
     proptest! {

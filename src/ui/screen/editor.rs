@@ -167,7 +167,7 @@ impl Editor {
         let symbols = editing::completions(&self.text, self.cursor).1;
         let row = |(at, symbol): (usize, &Symbol)| {
             let (name, takes) = match *symbol {
-                Symbol::Form(form) => (grammar().forms[form].name.as_str(), editing::signature(form)),
+                Symbol::Form(form) => (grammar().forms[form].name.as_str(), editing::meaning(form)),
                 Symbol::Text => ("\"…\"", "choose words that were said".into()),
                 _ => ("0-9", "type a number".into()),
             };
@@ -175,7 +175,13 @@ impl Editor {
             let takes = Span::styled(text::clip(&takes, width.saturating_sub(18)), theme.faint());
             Line::from(vec![Span::styled(format!("{mark} {name:16}"), style), takes])
         };
-        let first = sheet::first_row(self.selected, symbols.len(), height);
-        symbols.iter().enumerate().skip(first).take(height).map(row).collect()
+        let takes = match symbols.get(self.selected) {
+            Some(&Symbol::Form(form)) => Some(editing::signature(form)).filter(|slots| !slots.is_empty() && height > 2),
+            _ => None,
+        };
+        let height = height - usize::from(takes.is_some());
+        let rows = symbols.iter().enumerate().skip(sheet::first_row(self.selected, symbols.len(), height)).take(height);
+        let takes = takes.map(|slots| Line::styled(text::clip(&format!("  It takes: {slots}"), width), theme.faint()));
+        rows.map(row).chain(takes).collect()
     }
 }

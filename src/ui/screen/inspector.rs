@@ -1,4 +1,4 @@
-//! A close look at one turn: its decoding steps one at a time, and its readings under three conditions.
+//! A close look at one turn: its decoding steps one at a time, and its readings under other conditions.
 
 use anyhow::Result;
 use crossterm::event::{KeyCode, KeyEvent};
@@ -12,21 +12,26 @@ use unicode_width::UnicodeWidthStr;
 use super::sheet::{self, Hint};
 use super::theme::Theme;
 use super::{columns, panels};
-use crate::assistant::{Model, Trace, ago, percent, shares, window};
+use crate::assistant::{Model, Trace, ago, percent, shares, sources, window};
 use crate::language::{Expr, gloss};
 use crate::parser::{Step, Utterance};
 use crate::ui::text;
 
 const STEP_HINTS: [Hint; 4] = [("←→", "step"), ("PgUp PgDn", "scroll the words"), ("Tab", "compare"), ("Esc", "close")];
-const COMPARE_HINTS: [Hint; 3] = [("↑↓", "scroll"), ("Tab", "steps"), ("Esc", "close")];
+const COMPARE_HINTS: [Hint; 4] =
+    [("↑↓", "scroll"), ("←→", "the pointer off, and back"), ("Tab", "steps"), ("Esc", "close")];
 /// A turn's age and its share of attention.
 const MARGIN: usize = 18;
+/// A narrower screen shows three of the variants at a time.
+const LEAST_WIDTH_FOR_ALL: u16 = 120;
 
 pub struct Inspector {
     trace: Trace,
     variants: Vec<(String, Trace)>,
     said: String,
     pub comparing: bool,
+    /// The first of the variants that show.
+    column: usize,
     step: usize,
     /// The first row shown. `None` follows the token that the step attended to most.
     scroll: Option<usize>,
@@ -39,7 +44,7 @@ impl Inspector {
     pub fn new(model: &Model, turns: &[Utterance], history: usize, program: Option<&Expr>) -> Result<Self> {
         let (trace, variants) = (model.explain(&window(turns, history), program)?, model.compare(turns, history)?);
         let said = turns.last().map(|turn| turn.text.clone()).unwrap_or_default();
-        Ok(Self { trace, variants, said, comparing: false, step: 0, scroll: None, page: (0, 0) })
+        Ok(Self { trace, variants, said, comparing: false, column: 0, step: 0, scroll: None, page: (0, 0) })
     }
 
     /// Returns whether it stays open.
@@ -50,6 +55,7 @@ impl Inspector {
             KeyCode::Tab => (self.comparing, self.scroll) = (!self.comparing, None),
             KeyCode::PageUp => self.scroll = Some(first.saturating_sub(rows)),
             KeyCode::PageDown => self.scroll = Some(first + rows),
+            KeyCode::Left | KeyCode::Right if self.comparing => self.column = usize::from(key.code == KeyCode::Right),
             KeyCode::Up if self.comparing => self.scroll = Some(first.saturating_sub(1)),
             KeyCode::Down if self.comparing => self.scroll = Some(first + 1),
             KeyCode::Left | KeyCode::Up => (self.step, self.scroll) = (self.step.saturating_sub(1), None),
@@ -132,20 +138,22 @@ impl Inspector {
         let [head, body] = Layout::vertical([Constraint::Length(1), Constraint::Fill(1)]).areas(area);
         let said = text::clip(&format!(" › {}", self.said), area.width.into());
         frame.render_widget(Line::styled(said, theme.accent().bold()), head);
-        let areas = Layout::horizontal([Constraint::Fill(1); 3]).split(body);
+        let count = if body.width < LEAST_WIDTH_FOR_ALL { 3 } else { self.variants.len() };
+        let variants = &self.variants[self.column.min(self.variants.len() - count)..][..count];
+        let areas = Layout::horizontal(vec![Constraint::Fill(1); count]).split(body);
         let (width, height) =
-            (usize::from(body.width / 3).saturating_sub(4), usize::from(body.height.saturating_sub(2)));
-        let mut columns: Vec<Vec<Line>> = vec![Vec::new(); self.variants.len()];
+            ((usize::from(body.width) / count).saturating_sub(4), usize::from(body.height.saturating_sub(2)));
+        let mut columns: Vec<Vec<Line>> = vec![Vec::new(); count];
         // Section by section, so that the same things stand side by side.
         for section in 0..3 {
-            for (lines, (_, trace)) in columns.iter_mut().zip(&self.variants) {
+            for (lines, (_, trace)) in columns.iter_mut().zip(variants) {
                 lines.extend(variant(trace, section, width, theme));
             }
             let longest = columns.iter().map(Vec::len).max().unwrap_or(0) + usize::from(section < 2);
             columns.iter_mut().for_each(|lines| lines.resize(longest, Line::default()));
         }
         let first = self.scroll.unwrap_or(0).min(columns.first().map_or(0, Vec::len).saturating_sub(height));
-        for ((mut lines, (title, _)), area) in columns.into_iter().zip(&self.variants).zip(areas.iter()) {
+        for ((mut lines, (title, _)), area) in columns.into_iter().zip(variants).zip(areas.iter()) {
             frame.render_widget(Paragraph::new(lines.split_off(first)).block(panel(title, theme)), *area);
         }
         self.page = (first, height);
@@ -156,7 +164,7 @@ fn panel(title: &str, theme: Theme) -> Block<'static> {
     theme.panel(title).padding(Padding::horizontal(1))
 }
 
-/// One section of a column: the reading, each turn's share of its attention, or its steps.
+/// One section of a column: the reading, where its attention went, or its steps.
 fn variant(trace: &Trace, section: usize, width: usize, theme: Theme) -> Vec<Line<'static>> {
     let styled = |words: &str, style| sheet::rows(words, width, 5).into_iter().map(move |row| Line::styled(row, style));
     let heading = |words| std::iter::once(Line::styled(words, theme.faint()));
@@ -167,11 +175,9 @@ fn variant(trace: &Trace, section: usize, width: usize, theme: Theme) -> Vec<Lin
             reading.chain(styled(&trace.program.to_string(), theme.accent())).collect()
         }
         1 => {
-            let room = width.saturating_sub(17).min(20);
-            let row = |(age, share)| format!("{:11} {} {:>4}", ago(age), sheet::bar(share, room), percent(share));
-            heading("attention")
-                .chain(shares(&trace.source, &trace.steps).into_iter().map(row).map(Line::from))
-                .collect()
+            let room = width.saturating_sub(19).min(20);
+            let row = |(name, share)| format!("{name:13} {} {:>4}", sheet::bar(share, room), percent(share));
+            heading("attention").chain(sources(trace).into_iter().map(row).map(Line::from)).collect()
         }
         _ => heading("steps and p_gen")
             .chain(trace.steps.iter().map(|step| step_row(step, false, width, theme)))

@@ -2,24 +2,40 @@
 
 mod annotator;
 mod app;
+mod bars;
+mod card;
 mod chat;
 mod columns;
+mod complete;
+mod desk;
 mod draw;
 mod editor;
+mod external;
+mod grid;
+mod help;
 mod input;
 mod inspector;
+mod keys;
+mod mail;
+mod mouse;
 mod panels;
 mod picker;
 mod player;
+mod prompt;
+mod reader;
 mod sheet;
 mod side;
 mod span;
 mod terminal;
 mod theme;
+mod timing;
+mod turns;
 mod view;
+mod week;
 mod worker;
 
 use std::io::{self, IsTerminal};
+use std::path::Path;
 use std::process::ExitCode;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
@@ -29,12 +45,14 @@ use crossterm::event::Event;
 use ratatui::Frame;
 
 use crate::assistant::annotation::Annotation;
-use crate::assistant::{Assistant, Model, Replay};
+use crate::assistant::{Assistant, Replay};
 use annotator::Annotator;
 use app::App;
+use desk::Desk;
 use player::Player;
 use terminal::Session;
 use theme::Theme;
+pub use timing::time_keys;
 use worker::{Preview, Request, Worker};
 
 /// Why the loop woke.
@@ -72,32 +90,45 @@ trait Screen {
     }
 
     fn idle(&mut self) {}
+
+    /// Whether the last key has asked for the user's editor.
+    fn wants_terminal(&mut self) -> bool {
+        false
+    }
+
+    /// Called while the terminal is as the program found it.
+    fn borrow_terminal(&mut self) {}
 }
 
 pub fn is_available() -> bool {
     io::stdin().is_terminal() && io::stdout().is_terminal()
 }
 
+/// Whether there is a terminal, and it says that it can't move its cursor.
+pub fn is_dumb() -> bool {
+    is_available() && std::env::var_os("TERM").is_some_and(|name| name == "dumb")
+}
+
 /// Chats until the user leaves or a signal arrives. `open` is called only if there is a terminal to chat on.
-pub fn chat(open: impl FnOnce() -> Result<Assistant>) -> Result<ExitCode> {
+pub fn chat(open: impl FnOnce() -> Result<Assistant>, home: &Path, read_only: bool) -> Result<ExitCode> {
     ensure!(is_available(), "the full-screen chat needs a terminal; for a pipe or a file, use `attendant run`");
     let assistant = open()?;
-    run(assistant.model().clone(), App::new(assistant, Theme::from_environment()))
+    run(App::new(assistant, Desk::open(home, read_only)?, Theme::from_environment()))
 }
 
 /// Steps through saved conversations, one after another.
 pub fn play(replays: Vec<Replay>) -> Result<ExitCode> {
-    let model = replays.first().context("there is nothing to play")?.model.clone();
-    run(model, App::playing(Player::new(replays), Theme::from_environment()))
+    ensure!(!replays.is_empty(), "there is nothing to play");
+    run(App::playing(Player::new(replays), Theme::from_environment()))
 }
 
 pub fn annotate(annotation: &mut Annotation) -> Result<ExitCode> {
-    run(annotation.model.clone(), Annotator::new(annotation, Theme::from_environment())?)
+    run(Annotator::new(annotation, Theme::from_environment())?)
 }
 
-fn run(model: Model, mut screen: impl Screen) -> Result<ExitCode> {
+fn run(mut screen: impl Screen) -> Result<ExitCode> {
     let (waker, wakes) = mpsc::channel();
-    let worker = Worker::spawn(model, waker.clone());
+    let worker = Worker::spawn(waker.clone());
     let mut session = Session::enter(waker).context("can't set up the terminal")?;
     loop {
         session.terminal.draw(|frame| screen.draw(frame)).context("can't draw on the terminal")?;
@@ -112,7 +143,17 @@ fn run(model: Model, mut screen: impl Screen) -> Result<ExitCode> {
         for wake in std::iter::once(first).chain(wakes.try_iter()) {
             match wake {
                 Wake::Terminal(Ok(event)) if event.is_key_release() => {}
-                Wake::Terminal(event) => screen.handle(event.context("can't read from the terminal")?),
+                Wake::Terminal(event) => {
+                    let event = event.context("can't read from the terminal")?;
+                    let is_held = terminal::is_editor_key(&event);
+                    screen.handle(event);
+                    if is_held {
+                        if screen.wants_terminal() {
+                            session.lend(|| screen.borrow_terminal()).context("can't take the terminal back")?;
+                        }
+                        session.read_on();
+                    }
+                }
                 Wake::Parsed(preview) => screen.show(preview),
                 Wake::Signal(number) => return Ok(ExitCode::from(128 + number)),
                 Wake::Crashed => bail!("the parser has stopped"),

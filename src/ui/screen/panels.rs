@@ -21,6 +21,13 @@ const BAR_COLUMNS: usize = 8;
 /// On a narrower screen the heat map has the whole width.
 const LEAST_WIDTH_FOR_BOTH: u16 = 60;
 
+/// The rows that would show every step, or else a line that says why there are none.
+pub fn height(view: &View) -> u16 {
+    view.trace()
+        .filter(|trace| !trace.steps.is_empty())
+        .map_or(3, |trace| OVERHEAD_ROWS + trace.steps.len().min(999) as u16)
+}
+
 pub fn draw(frame: &mut Frame, area: Rect, view: &mut View) {
     let theme = view.theme;
     let switch_width = if area.width < LEAST_WIDTH_FOR_BOTH { 0 } else { (area.width / 4).clamp(26, 44) };
@@ -33,11 +40,11 @@ pub fn draw(frame: &mut Frame, area: Rect, view: &mut View) {
     let Some(trace) = view.trace().filter(|trace| !trace.steps.is_empty()) else {
         let hint = |words, width| text::wrap(words, width).into_iter().map(|row| Line::styled(row, theme.faint()));
         let why = match view.trace().map(|trace| trace.origin) {
-            Some(Origin::Recalled | Origin::User) => "The network did not write this program. F4 shows what it would.",
-            _ => "As you type, shows which words the network looks at in each step of writing the program.",
+            Some(Origin::Recalled | Origin::User) => "The network did not write this program.",
+            _ => "As you type: the words that each step looks at.",
         };
         let map = hint(why, map_width);
-        let bars = hint("Shows whether each step generates, or copies your words.", switch_width);
+        let bars = hint("Generated, or copied.", switch_width);
         frame.render_widget(Paragraph::new(Vec::from_iter(map)).block(attention), left);
         frame.render_widget(Paragraph::new(Vec::from_iter(bars)).block(switch), right);
         return;

@@ -9,7 +9,7 @@ use ratatui::widgets::{Block, Padding, Paragraph};
 use super::editor::Editor;
 use super::sheet::{self, Hint};
 use super::theme::Theme;
-use crate::assistant::percent;
+use crate::assistant::percents;
 use crate::language::{Act, Expr, gloss};
 use crate::parser::{Reading, Utterance};
 use crate::ui::text;
@@ -29,6 +29,8 @@ pub struct Picker {
     turns: Vec<Utterance>,
     /// Each with its probability, or with who gave it. Never empty.
     pub candidates: Vec<(String, Expr)>,
+    /// The one that the turn ran, if it has.
+    ran: Option<usize>,
     selected: usize,
     editor: Option<Editor>,
 }
@@ -37,10 +39,20 @@ impl Picker {
     /// What people have `given` comes before the parser's readings.
     pub fn new(turns: Vec<Utterance>, given: &[(&str, Expr)], readings: Vec<Reading>) -> Self {
         let mut candidates: Vec<_> = given.iter().map(|(who, program)| (who.to_string(), program.clone())).collect();
-        let others = readings.into_iter().filter(|reading| given.iter().all(|(_, given)| *given != reading.program));
-        candidates.extend(others.map(|reading| (percent(reading.confidence), reading.program)));
+        let chances = percents(readings.iter().map(|reading| reading.confidence));
+        let others = chances.into_iter().zip(readings.into_iter().map(|reading| reading.program));
+        candidates.extend(others.filter(|(_, program)| given.iter().all(|(_, given)| given != program)));
         candidates.truncate(MAX_CANDIDATES);
-        Self { turns, candidates, selected: 0, editor: None }
+        Self { turns, candidates, ran: None, selected: 0, editor: None }
+    }
+
+    /// Marks the program that ran, which is listed last if the parser doesn't offer it.
+    pub fn having_run(mut self, ran: &Expr) -> Self {
+        if self.candidates.iter().all(|(_, program)| program != ran) {
+            self.candidates.truncate(MAX_CANDIDATES - 1);
+            self.candidates.push((String::new(), ran.clone()));
+        }
+        Self { ran: self.candidates.iter().position(|(_, program)| program == ran), ..self }
     }
 
     pub fn is_editing(&self) -> bool {
@@ -105,10 +117,15 @@ impl Picker {
         for (at, (note, program)) in self.candidates.iter().enumerate() {
             let (mark, style, rows) =
                 if at == self.selected { ("▸", Style::new().bold(), 3) } else { (" ", Style::new(), 1) };
+            let ran = if self.ran == Some(at) { "  (this ran)" } else { "" };
             focus = if at == self.selected { lines.len() + 1 } else { focus };
             lines.push(Line::from(vec![
                 Span::styled(format!("{mark} {} ", at + 1), theme.accent().bold()),
-                Span::styled(format!("{note:>4}  {}", text::clip(&gloss(program), room)), style),
+                Span::styled(
+                    format!("{note:>4}  {}", text::clip(&gloss(program), room.saturating_sub(ran.len()))),
+                    style,
+                ),
+                Span::styled(ran, theme.copied().bold()),
             ]));
             let program = sheet::rows(&program.to_string(), room, rows).into_iter();
             lines.extend(program.map(|row| Line::styled(" ".repeat(MARGIN) + &row, theme.faint())));

@@ -5,6 +5,7 @@ use crossterm::event::KeyCode;
 use super::chat::{Chat, Entry};
 use crate::assistant::session::Record;
 use crate::assistant::{Assistant, Origin, Replay, Trace, window};
+use crate::ui::rows;
 
 pub struct Player {
     /// Never empty.
@@ -56,14 +57,19 @@ impl Player {
         let ((assistant, answers), mut chat, mut last) = (replay.play(self.played), Chat::default(), None);
         for (record, answer) in replay.records.iter().zip(answers) {
             chat.mark_read();
-            chat.push_answer(record.line(), &answer);
+            chat.push_answer(record.line(), &answer, rows::aligned(&answer, &assistant));
             record.departure(&answer).into_iter().for_each(|note| chat.push(Entry::Note(note)));
             last = answer.trace;
+        }
+        let columns = replay.comparison(self.played);
+        if !columns.is_empty() {
+            chat.mark_read();
+            chat.push(Entry::Columns(columns));
         }
         // A saved program has no steps, so the model reads the turn again for the panels.
         if let Some(trace) = last.as_mut().filter(|trace| trace.origin == Origin::Network && trace.steps.is_empty())
             && let Some(turns) = assistant.subject("")
-            && let Ok(again) = replay.model.explain(&window(&turns, assistant.history()), Some(&trace.program))
+            && let Ok(again) = assistant.model().explain(&window(&turns, assistant.history()), Some(&trace.program))
         {
             if again.program == trace.program {
                 (trace.source, trace.steps) = (again.source, again.steps);

@@ -5,12 +5,46 @@ use std::ops::Range;
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Margin, Rect};
 use ratatui::text::{Line, Span};
-use ratatui::widgets::Clear;
+use ratatui::widgets::{Block, Clear, Paragraph};
 
 use super::theme::Theme;
 use crate::ui::text;
 
 pub type Hint = (&'static str, &'static str);
+
+/// Where a long text is scrolled to.
+#[derive(Default)]
+pub struct Pager {
+    first: usize,
+    /// At the last draw: how many rows showed, and the furthest that `first` can go.
+    rows: usize,
+    last: usize,
+}
+
+impl Pager {
+    /// Returns whether it moved.
+    pub fn scroll(&mut self, by: isize) -> bool {
+        let first = self.first.saturating_add_signed(by).min(self.last);
+        std::mem::replace(&mut self.first, first) != first
+    }
+
+    pub fn turn(&mut self, down: bool) -> bool {
+        self.scroll(self.rows.saturating_sub(1).max(1) as isize * if down { 1 } else { -1 })
+    }
+
+    /// Draws the rows of `parts` that show, and says how many are below them.
+    pub fn draw(&mut self, frame: &mut Frame, area: Rect, mut block: Block, parts: &[&[Line]], theme: Theme) {
+        self.rows = block.inner(area).height.into();
+        self.last = parts.iter().map(|part| part.len()).sum::<usize>().saturating_sub(self.rows);
+        self.scroll(0);
+        if self.first < self.last {
+            let more = format!(" ↓ {} more · PgDn ", self.last - self.first);
+            block = block.title_bottom(Line::styled(more, theme.copied().bold()).right_aligned());
+        }
+        let visible = parts.iter().copied().flatten().skip(self.first).take(self.rows).cloned();
+        frame.render_widget(Paragraph::new(Vec::from_iter(visible)).block(block), area);
+    }
+}
 
 /// Clears the screen, puts the keys on its last row, and returns the rest.
 pub fn open(frame: &mut Frame, keys: &[Hint], theme: Theme) -> Rect {

@@ -1,4 +1,4 @@
-//! The column beside the chat: what is waiting, the agenda and the inbox.
+//! The column beside the chat: the agenda and the inbox.
 
 use jiff::ZonedDateTime;
 use ratatui::Frame;
@@ -8,7 +8,6 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, Padding, Paragraph};
 
 use super::view::View;
-use crate::execute::Status;
 use crate::ui::text;
 use crate::world::{Event, Message};
 
@@ -20,23 +19,8 @@ const LEAST_ROWS: u16 = 3;
 pub fn draw(frame: &mut Frame, area: Rect, view: &View) {
     let theme = view.theme;
     let width = usize::from(area.width.saturating_sub(FRAME));
-    let mut rest = area;
-    if let Some((title, words)) = &view.pending {
-        let mut rows = text::wrap_lists(words.trim_end(), width);
-        let room = usize::from(area.height.saturating_sub(2));
-        if rows.len() > room {
-            rows.truncate(room.saturating_sub(1));
-            rows.push("…".into());
-        }
-        let wanted = rows.len() as u16 + 2;
-        let height = if area.height < wanted + LEAST_ROWS { area.height } else { wanted };
-        let [pending, below] = Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]).areas(area);
-        let block = theme.panel(title).border_style(theme.status(Status::Confirm));
-        list(frame, pending, block, rows.into_iter().map(Line::from).collect());
-        rest = below;
-    }
-    let inbox_rows = if rest.height < 2 * LEAST_ROWS { 0 } else { rest.height / 2 };
-    let [agenda, inbox] = Layout::vertical([Constraint::Fill(1), Constraint::Length(inbox_rows)]).areas(rest);
+    let inbox_rows = if area.height < 2 * LEAST_ROWS { 0 } else { area.height / 2 };
+    let [agenda, inbox] = Layout::vertical([Constraint::Fill(1), Constraint::Length(inbox_rows)]).areas(area);
     let or_else =
         |rows: Vec<Line<'static>>, none| if rows.is_empty() { vec![Line::styled(none, theme.faint())] } else { rows };
 
@@ -45,7 +29,8 @@ pub fn draw(frame: &mut Frame, area: Rect, view: &View) {
     list(frame, agenda, theme.panel(&title), or_else(events.collect(), "Nothing coming up"));
 
     let messages = view.inbox.iter().take(inbox.height.into()).map(|message| message_row(message, view, width));
-    let title = if view.unread == 0 { "Inbox".into() } else { format!("Inbox · {} unread", view.unread) };
+    let unread = view.mail.unread();
+    let title = if unread == 0 { "Inbox".into() } else { format!("Inbox · {unread} unread") };
     list(frame, inbox, theme.panel(&title), or_else(messages.collect(), "No mail"));
 }
 

@@ -2,10 +2,13 @@
 
 use std::io::{self, stdout};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::Sender;
+use std::sync::mpsc::{self, Sender};
 use std::{panic, thread};
 
-use crossterm::event::{self, DisableBracketedPaste, EnableBracketedPaste};
+use crossterm::event::{
+    self, DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture, Event, KeyCode,
+    KeyModifiers, MouseEventKind,
+};
 use crossterm::terminal::{EnterAlternateScreen, LeaveAlternateScreen, disable_raw_mode, enable_raw_mode};
 use crossterm::{cursor, execute};
 use ratatui::DefaultTerminal;
@@ -16,8 +19,19 @@ use super::Wake;
 /// Leaving the alternate screen twice would move the cursor back over a panic's message.
 static TAKEN: AtomicBool = AtomicBool::new(false);
 
+/// While another program has the terminal, Ctrl-C is meant for that.
+static LENT: AtomicBool = AtomicBool::new(false);
+
 pub struct Session {
     pub terminal: DefaultTerminal,
+    release: Sender<()>,
+}
+
+/// After this key no other is read until [`Session::read_on`], since the next ones may be for the user's editor.
+pub fn is_editor_key(event: &Event) -> bool {
+    event
+        .as_key_press_event()
+        .is_some_and(|key| key.code == KeyCode::Char('e') && key.modifiers == KeyModifiers::CONTROL)
 }
 
 impl Session {
@@ -33,20 +47,44 @@ impl Session {
                 report(info);
             }
         }));
-        let session = Self { terminal: ratatui::Terminal::new(CrosstermBackend::new(stdout()))? };
-        TAKEN.store(true, Ordering::SeqCst);
-        enable_raw_mode()?;
-        execute!(stdout(), EnterAlternateScreen, EnableBracketedPaste)?;
+        let (release, released) = mpsc::channel();
+        let session = Self { terminal: ratatui::Terminal::new(CrosstermBackend::new(stdout()))?, release };
+        take()?;
         thread::spawn(move || {
             let mut readable = true;
             while readable {
                 let event = event::read();
+                if matches!(&event, Ok(Event::Mouse(mouse)) if mouse.kind == MouseEventKind::Moved) {
+                    continue;
+                }
+                let waits = event.as_ref().is_ok_and(is_editor_key);
                 readable = event.is_ok();
-                readable &= waker.send(Wake::Terminal(event)).is_ok();
+                readable &= waker.send(Wake::Terminal(event)).is_ok() && (!waits || released.recv().is_ok());
             }
         });
         Ok(session)
     }
+
+    pub fn read_on(&self) {
+        _ = self.release.send(());
+    }
+
+    /// Gives the terminal back for as long as `borrower` runs.
+    pub fn lend(&mut self, borrower: impl FnOnce()) -> io::Result<()> {
+        LENT.store(true, Ordering::SeqCst);
+        restore();
+        borrower();
+        take()?;
+        LENT.store(false, Ordering::SeqCst);
+        let size = self.terminal.size()?;
+        self.terminal.resize(size.into())
+    }
+}
+
+fn take() -> io::Result<()> {
+    TAKEN.store(true, Ordering::SeqCst);
+    enable_raw_mode()?;
+    execute!(stdout(), EnterAlternateScreen, EnableBracketedPaste, EnableMouseCapture)
 }
 
 impl Drop for Session {
@@ -58,7 +96,7 @@ impl Drop for Session {
 /// Errors are ignored: they mean that the terminal has gone.
 fn restore() {
     if TAKEN.swap(false, Ordering::SeqCst) {
-        _ = execute!(stdout(), DisableBracketedPaste, LeaveAlternateScreen, cursor::Show);
+        _ = execute!(stdout(), DisableMouseCapture, DisableBracketedPaste, LeaveAlternateScreen, cursor::Show);
         _ = disable_raw_mode();
     }
 }
@@ -69,7 +107,10 @@ fn forward_signals(waker: Sender<Wake>) -> io::Result<()> {
     use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 
     let mut signals = signal_hook::iterator::Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM])?;
-    thread::spawn(move || signals.forever().try_for_each(|signal| waker.send(Wake::Signal(signal as u8))).is_ok());
+    let is_ours = |signal: &i32| !(LENT.load(Ordering::SeqCst) && [SIGINT, SIGQUIT].contains(signal));
+    thread::spawn(move || {
+        signals.forever().filter(is_ours).try_for_each(|signal| waker.send(Wake::Signal(signal as u8))).is_ok()
+    });
     Ok(())
 }
 

@@ -7,7 +7,9 @@ use ratatui::style::{Color, Modifier};
 
 use super::Screen;
 use super::app::App;
+use super::card::Card;
 use super::chat::Entry;
+use super::desk::Desk;
 use super::draw::draw;
 use super::inspector::Inspector;
 use super::theme::Theme;
@@ -66,14 +68,14 @@ fn opening(theme: Theme) -> View {
     view.inbox =
         vec![message("Ines Duarte", "ines@example.org", "Tickets 🎫"), message("", "bot@example.org", "a\x1b[2Jb")];
     view.inbox[1].unread = false;
-    view.unread = 1;
+    view.mail.folders = vec![(Default::default(), 1)];
     view
 }
 
 fn typing(theme: Theme) -> View {
     let mut view = opening(theme);
     view.chat.push(Entry::Turn { said: "email ines".into(), status: Status::Ask, reply: "What should it say?".into() });
-    view.pending = Some(("Draft", "To: ines@example.org".into()));
+    view.pending = Some(Card::new("Draft", "To: ines@example.org".into(), Status::Confirm));
     view.input.set("say turquoise");
     view.preview = Some(Ok(trace()));
     view
@@ -81,7 +83,7 @@ fn typing(theme: Theme) -> View {
 
 fn render(view: &mut View, width: u16, height: u16) -> TestBackend {
     let mut terminal = Terminal::new(TestBackend::new(width, height)).unwrap();
-    terminal.draw(|frame| draw(frame, view)).unwrap();
+    terminal.draw(|frame| draw(frame, view, Chat::new().assistant.world())).unwrap();
     terminal.backend().clone()
 }
 
@@ -101,7 +103,7 @@ fn snapshots() {
     insta::assert_snapshot!("typing", render(&mut typing(COLOUR), 80, 24));
     insta::assert_snapshot!("wide", render(&mut typing(COLOUR), 120, 32));
     insta::assert_snapshot!("narrow", render(&mut typing(COLOUR), 44, 18));
-    insta::assert_snapshot!("help", render(&mut View { help: true, ..opening(COLOUR) }, 80, 24));
+    insta::assert_snapshot!("help", render(&mut View { help: Some(Default::default()), ..opening(COLOUR) }, 80, 24));
 }
 
 #[test]
@@ -131,7 +133,7 @@ fn draws_at_any_size() {
     let mut view = typing(COLOUR);
     view.input.set(&"予定 🙂 ".repeat(20));
     for (panel_size, help) in [(PanelSize::Normal, false), (PanelSize::Large, true)] {
-        (view.panel_size, view.help) = (panel_size, help);
+        (view.panel_size, view.help) = (panel_size, help.then(Default::default));
         for width in [0, 1, 2, 3, 4, 5, 7, 20, 40, 60, 70, 250] {
             for height in [0, 1, 2, 3, 6, 10, 18, 50] {
                 render(&mut view, width, height);
@@ -164,7 +166,7 @@ fn steps_that_do_not_fit_scroll() {
 
 fn with_app(test: impl FnOnce(&mut App)) {
     let Chat { assistant, folder: _folder, .. } = Chat::new();
-    test(&mut App::new(assistant, COLOUR));
+    test(&mut App::new(assistant, Desk::default(), COLOUR));
 }
 
 fn press(app: &mut App, code: KeyCode) {
@@ -178,7 +180,11 @@ fn type_in(app: &mut App, text: &str) {
 fn preview(app: &mut App) -> Preview {
     let request = app.take_request().unwrap();
     let reading = Reading { program: trace().program, confidence: 0.5, steps: Vec::new(), unused: Default::default() };
-    Preview { edit: request.edit, parse: Ok(Parse { source: Vec::new(), readings: vec![reading] }) }
+    Preview {
+        edit: request.edit,
+        line: String::new(),
+        parse: Ok(Parse { source: Vec::new(), readings: vec![reading] }),
+    }
 }
 
 #[test]
@@ -190,8 +196,8 @@ fn nothing_runs_before_enter() {
         assert_eq!(app.take_request().unwrap().turns[0].text, COMPOSE);
         assert!(app.take_request().is_none() && app.view.last_turn.is_none() && app.view.pending.is_none());
         press(app, KeyCode::Enter);
-        let (title, draft) = app.view.pending.clone().unwrap();
-        assert!(title == "Draft" && draft.starts_with("To: ines@example.org\n") && draft.ends_with("on my way"));
+        let Card { title, words: draft, .. } = app.view.pending.take().unwrap();
+        assert!(title == "Draft" && draft.contains("<ines@example.org>") && draft.contains("on my way"));
     });
 }
 
@@ -206,6 +212,49 @@ fn a_late_preview_shows_only_while_its_line_is_there() {
             assert_eq!(app.view.preview.is_some(), shown, "{keys:?}");
         });
     }
+}
+
+#[test]
+fn unused_words_are_underlined_while_they_stand_as_they_were_parsed() {
+    with_app(|app| {
+        let line = "会議 lunch with a terrace";
+        type_in(app, &format!(" {line}"));
+        let mut parsed = Preview { line: line.into(), ..preview(app) };
+        parsed.parse.as_mut().unwrap().readings[0].unused.0 = vec![(7..12, 0.0), (13..17, 0.99), (18..27, 0.99)];
+        app.show(parsed);
+        let underlined = |app: &mut App| {
+            let screen = render(&mut app.view, 20, 24);
+            let marked = screen.buffer().content.iter().filter(|cell| cell.modifier.contains(Modifier::UNDERLINED));
+            marked.map(|cell| cell.symbol()).collect::<String>()
+        };
+        assert_eq!(underlined(app), "withaterrace");
+        press(app, KeyCode::Backspace);
+        assert_eq!(underlined(app), "");
+    });
+}
+
+#[test]
+fn a_letter_never_sends_a_draft_that_has_just_appeared() {
+    with_app(|app| {
+        press(app, KeyCode::Tab);
+        type_in(app, "ron my way\nyyy");
+        assert!(app.view.pending.is_some() && app.view.input.text() == "yyy");
+    });
+}
+
+#[test]
+fn every_view_draws_at_any_size() {
+    with_app(|app| {
+        for keys in ["\t", "\n", "q\t", "L", "n\t", "?"] {
+            keys.split_inclusive(|_| true)
+                .for_each(|key| if key == "\t" { press(app, KeyCode::Tab) } else { type_in(app, key) });
+            for width in [0, 1, 3, 7, 9, 20, 80, 150] {
+                for height in [0, 1, 4, 7, 9, 24] {
+                    Terminal::new(TestBackend::new(width, height)).unwrap().draw(|frame| app.draw(frame)).unwrap();
+                }
+            }
+        }
+    });
 }
 
 #[test]

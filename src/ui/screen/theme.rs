@@ -15,6 +15,10 @@ const FLAME: Color = Color::Indexed(202);
 const RED: Color = Color::Indexed(167);
 const GREY: Color = Color::Indexed(244);
 
+/// A calendar's bar and colour. Amber and red are kept for proposals and clashes.
+const CALENDARS: [(&str, Color); 5] =
+    [("▌", BLUE), ("┃", GREEN), ("║", Color::Indexed(134)), ("▚", Color::Indexed(30)), ("┇", Color::Indexed(169))];
+
 /// The least weight of each shade of the heat map.
 pub const SHADES: [(f32, &str, Color); 4] =
     [(0.04, "░", SLATE), (0.12, "▒", BLUE), (0.3, "▓", AMBER), (0.6, "█", FLAME)];
@@ -63,6 +67,16 @@ impl Theme {
 
     pub fn panel(self, title: &str) -> Block<'static> {
         let title = Span::styled(format!(" {title} "), Style::reset().bold());
-        Block::bordered().border_type(BorderType::Rounded).border_style(self.faint()).title(title)
+        self.frame().title(title)
+    }
+
+    pub fn frame(self) -> Block<'static> {
+        Block::bordered().border_type(BorderType::Rounded).border_style(self.faint())
+    }
+
+    /// For the calendar at this place in the list.
+    pub fn calendar(self, at: usize) -> (&'static str, Style) {
+        let (bar, colour) = CALENDARS[at % CALENDARS.len()];
+        (bar, self.paint(colour))
     }
 }

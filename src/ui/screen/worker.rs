@@ -12,10 +12,14 @@ pub struct Request {
     /// Counts up with each edit.
     pub edit: u64,
     pub turns: Vec<Utterance>,
+    /// The assistant's at that edit, which knows the names in its world.
+    pub model: Model,
 }
 
 pub struct Preview {
     pub edit: u64,
+    /// The line that was parsed.
+    pub line: String,
     pub parse: anyhow::Result<Parse>,
 }
 
@@ -23,13 +27,14 @@ pub struct Preview {
 pub struct Worker(Sender<Request>);
 
 impl Worker {
-    pub fn spawn(model: Model, waker: Sender<Wake>) -> Self {
+    pub fn spawn(waker: Sender<Wake>) -> Self {
         let (sender, requests) = mpsc::channel::<Request>();
         thread::spawn(move || {
             while let Ok(oldest) = requests.recv() {
-                let Request { edit, turns } = requests.try_iter().last().unwrap_or(oldest);
+                let Request { edit, turns, model } = requests.try_iter().last().unwrap_or(oldest);
                 let parsed = panic::catch_unwind(AssertUnwindSafe(|| model.parse(&turns)));
-                _ = waker.send(parsed.map_or(Wake::Crashed, |parse| Wake::Parsed(Preview { edit, parse })));
+                let line = turns.last().map(|turn| turn.text.clone()).unwrap_or_default();
+                _ = waker.send(parsed.map_or(Wake::Crashed, |parse| Wake::Parsed(Preview { edit, line, parse })));
             }
         });
         Self(sender)
@@ -53,10 +58,10 @@ mod tests {
             anyhow::bail!("no parse is needed")
         });
         let (waker, wakes) = mpsc::channel();
-        let worker = Worker::spawn(model, waker);
-        worker.ask(Request { edit: 1, turns: Vec::new() });
+        let worker = Worker::spawn(waker);
+        worker.ask(Request { edit: 1, turns: Vec::new(), model: model.clone() });
         has_started.recv().unwrap();
-        (2..=4).for_each(|edit| worker.ask(Request { edit, turns: Vec::new() }));
+        (2..=4).for_each(|edit| worker.ask(Request { edit, turns: Vec::new(), model: model.clone() }));
         (1..=4).for_each(|_| _ = release.send(()));
         drop(worker);
         let edits = wakes.iter().map(|wake| if let Wake::Parsed(preview) = wake { preview.edit } else { 0 });
@@ -66,8 +71,9 @@ mod tests {
     #[test]
     fn reports_a_panic() {
         let (waker, wakes) = mpsc::channel();
-        let worker = Worker::spawn(Model::new(String::new(), String::new(), |_, _| panic!("on purpose")), waker);
-        worker.ask(Request { edit: 1, turns: Vec::new() });
+        let model = Model::new(String::new(), String::new(), |_, _| panic!("on purpose"));
+        let worker = Worker::spawn(waker);
+        worker.ask(Request { edit: 1, turns: Vec::new(), model });
         assert!(matches!(wakes.recv(), Ok(Wake::Crashed)));
     }
 }
