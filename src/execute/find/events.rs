@@ -6,7 +6,7 @@ use jiff::ToSpan;
 use jiff::civil::Date;
 
 use super::days::{self, Look};
-use super::names::Name;
+use super::names::{Name, known_as};
 use super::narrow::{self, senseless};
 use super::people::{self, owns};
 use super::times::{self, Edge, Hints, Moment};
@@ -52,8 +52,8 @@ impl Description {
     fn score(&self, cx: Context, event: &Event) -> f32 {
         let guests = cx.cards(&Vec::from_iter(event.attendees.iter().chain(&event.organiser).cloned()));
         let (title, core) = (words(&event.title), &self.title.core);
-        let names = guests.iter().flat_map(|guest| guest.nicknames.iter().chain([&guest.name]));
-        let text = [title.clone(), words(&event.location), names.flat_map(|name| words(name)).collect()].concat();
+        let names = guests.iter().flat_map(|guest| guest.nicknames.iter().map(String::as_str).chain([known_as(guest)]));
+        let text = [title.clone(), words(&event.location), names.flat_map(words).collect()].concat();
         let roles = guests.iter().flat_map(|guest| [&guest.job, &guest.company]).chain([&event.notes]);
         let fit =
             self.title.fit(&[(1.0, &title), (0.95, &text), (0.75, &roles.flat_map(|role| words(role)).collect())]);
@@ -386,12 +386,18 @@ fn rather_starting(cx: Context, filter: &Filter, things: &mut Vec<Thing>) -> Ste
     Ok(())
 }
 
-/// The events that a change to several touches: of days that take in today, not those that are over.
+/// The events that a change to several touches: of days that take in today, not those that are over, and after a time,
+/// not those that are under way then.
 pub(super) fn all_to_change(cx: Context, filter: &Filter) -> Step<Found> {
     let mut found = search(cx.exact(), filter)?;
     if !filter.bygone && found.days.as_ref().is_some_and(|days| days.last() >= cx.clock.today()) {
         let midnight = cx.clock.midnight(cx.clock.today());
         found.things.retain(|thing| thing.event().is_some_and(|event| event.end > midnight));
+    }
+    if let [Some(Edge::Time(after)), None] = edges(cx, filter)? {
+        let is_after =
+            |event: Event| event.start.datetime() >= cx.clock.plausible(&after, event.start.date(), Hints::default());
+        found.things.retain(|thing| thing.event().is_some_and(is_after));
     }
     rather_starting(cx, filter, &mut found.things)?;
     Ok(found)

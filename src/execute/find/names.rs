@@ -118,6 +118,12 @@ fn resembles(typed: &str, name: &str) -> bool {
         || grouped(&SHORT_FORM_GROUPS, typed, name)
 }
 
+/// Their name or, where only an address is known, its first part: "ana.costa".
+pub fn known_as(person: &Person) -> &str {
+    let mailbox = person.emails.first().and_then(|email| email.split('@').next());
+    mailbox.filter(|_| person.name.is_empty()).unwrap_or(&person.name)
+}
+
 /// A name as typed, ready to compare.
 pub struct Name {
     all: Vec<String>,
@@ -135,7 +141,7 @@ impl Name {
     }
 
     pub fn fit(&self, person: &Person) -> Option<Fit> {
-        let mut name = keywords(&person.name);
+        let mut name = keywords(known_as(person));
         if self.all.is_empty() {
             return None;
         }
