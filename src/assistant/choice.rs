@@ -13,8 +13,10 @@ use crate::world::Settings;
 
 /// Under this confidence, a reading that would change or propose something is offered with its rivals, and not run.
 const DOUBTFUL: f32 = 0.3;
-/// The same for one that only answers, or that takes up or drops what the user has seen.
+/// The same for one that only answers, or that takes back or drops what the user has seen.
 const VERY_DOUBTFUL: f32 = 0.15;
+/// The same for a yes, since mail that has gone can't be called back.
+const DOUBTFUL_YES: f32 = 0.6;
 /// Under this one, even filing a single message waits for a yes, and the reply names the other readings.
 const UNSURE: f32 = 0.5;
 /// From this one on, the other readings are not worth trying.
@@ -23,6 +25,10 @@ const SURE: f32 = 0.9;
 const NEARLY_AS_LIKELY: f32 = 0.15;
 /// A stretch of words at least this likely to be unused stops the turn.
 const UNUSED: f32 = 0.95;
+/// A reading that leaves words unused yields to one with this share of its probability, if no word of that one is as
+/// likely as `USED` to be unused.
+const FAR_LESS_LIKELY: f32 = 0.003;
+const USED: f32 = 0.5;
 const MAX_OFFERED: usize = 3;
 
 /// What running a program would do.
@@ -62,6 +68,21 @@ pub fn unused(reading: &Reading) -> Vec<Range<usize>> {
     reading.unused.stretches(UNUSED).into_iter().map(|(bytes, _)| bytes).filter(|_| !leaves_all).collect()
 }
 
+/// If the likeliest reading leaves words unused, the readings with its verb that use them all take over its probability.
+/// `more` gives the readings of a wider search.
+pub fn using_every_word(readings: Vec<Reading>, more: impl FnOnce() -> Vec<Reading>) -> Vec<Reading> {
+    let Some(best) = readings.first().filter(|best| !unused(best).is_empty()) else { return readings };
+    let is_whole = |other: &Reading| {
+        other.confidence >= best.confidence * FAR_LESS_LIKELY
+            && other.unused.stretches(USED).is_empty()
+            && other.program.says_as_much_as(&best.program)
+    };
+    let mut whole: Vec<Reading> = more().into_iter().filter(is_whole).collect();
+    let own: f32 = whole.iter().map(|reading| reading.confidence).sum();
+    whole.iter_mut().for_each(|reading| reading.confidence *= (own + best.confidence).min(1.0) / own);
+    if whole.is_empty() { readings } else { whole }
+}
+
 /// The likeliest reading, unless what it names is not there, and a close one finds it with the same verb and words.
 pub fn choose(readings: &[Reading], forecast: impl Fn(&Expr) -> Forecast) -> Option<Choice> {
     let best = readings.first()?;
@@ -99,11 +120,12 @@ pub fn choose(readings: &[Reading], forecast: impl Fn(&Expr) -> Forecast) -> Opt
     if at > 0 {
         reading.confidence += tried[0].0.confidence;
     }
-    let is_reaction = lower(&reading.program).is_ok_and(|request| request.is_reaction());
+    let request = lower(&reading.program).unwrap_or(Request::Unsupported);
     let is_doubtful = match outcome.status {
         // A question has its own answer, which will settle the matter.
         Status::Ask | Status::Declined | Status::Failed => false,
-        _ if is_reaction => changes && reading.confidence < VERY_DOUBTFUL,
+        _ if matches!(request, Request::Confirm | Request::Send(_)) => changes && reading.confidence < DOUBTFUL_YES,
+        _ if request.is_reaction() => changes && reading.confidence < VERY_DOUBTFUL,
         Status::Confirm => reading.confidence < DOUBTFUL,
         Status::Done => reading.confidence < if changes { DOUBTFUL } else { VERY_DOUBTFUL },
     };

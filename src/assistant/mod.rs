@@ -213,7 +213,9 @@ impl Assistant {
             Err(error) => return Answer::aside(Status::Failed, format!("The parser failed: {error:#}.")),
         };
         let now = self.begin_turn(text);
-        let Some(choice) = choice::choose(&parse.readings, |program| self.forecast(program, &now)) else {
+        let wider = || self.model.study(&seen).map(|parse| parse.readings).unwrap_or_default();
+        let readings = choice::using_every_word(parse.readings, wider);
+        let Some(choice) = choice::choose(&readings, |program| self.forecast(program, &now)) else {
             return Answer::aside(Status::Failed, "The parser found no reading.");
         };
         self.last_turn = Some(LastTurn { seen, program: choice.reading.program.clone() });
@@ -340,7 +342,7 @@ impl Assistant {
 
     /// What to ask in place of running a reading, if anything.
     fn doubt_about(&self, choice: &Choice) -> Option<Doubt> {
-        let agrees = matches!(lower(&choice.reading.program), Ok(Request::Confirm | Request::Send(None)));
+        let agrees = matches!(lower(&choice.reading.program), Ok(Request::Confirm | Request::Send(_)));
         if !choice.is_doubtful || (agrees && self.standing.doubt == Some(Doubt::Proposal)) {
             return None;
         }

@@ -53,15 +53,19 @@ pub fn message(name: &str, email: &str, subject: &str) -> Message {
     }
 }
 
-/// The scripted parser: a line spells out its own readings, as `PROGRAM` or `PROGRAM @0.4 | PROGRAM @0.3`.
+/// The scripted parser: a line spells out its own readings, as `PROGRAM` or `PROGRAM @0.4 | PROGRAM @0.3`. A `!`
+/// after a confidence marks the line's first word as unused by that reading.
 fn scripted(line: &str) -> anyhow::Result<Parse> {
     let reading = |text: &str| {
         let (program, confidence) = text.rsplit_once(" @").unwrap_or((text, "0.9"));
         Ok(Reading {
             program: language::program(program)?,
-            confidence: confidence.parse()?,
+            confidence: confidence.trim_end_matches('!').parse()?,
             steps: Vec::new(),
-            unused: Default::default(),
+            unused: crate::parser::Unused(vec![(
+                1..line.find([' ', ')']).unwrap_or(1),
+                f32::from(confidence.ends_with('!')),
+            )]),
         })
     };
     Ok(Parse { source: Vec::new(), readings: line.split(" | ").map(reading).collect::<anyhow::Result<_>>()? })
@@ -168,6 +172,32 @@ fn readings_that_come_to_the_same_add_up() {
     let answer = Chat::new().check(&[(&format!("{ARCHIVE} @0.3 | {FLAG} @0.28 | (flag (mail latest)) @0.27"), Done)]);
     let trace = answer.trace.unwrap();
     assert_eq!((trace.program.head(), trace.confidence), ("flag", 0.55));
+}
+
+#[test]
+fn unused_words_stop_a_turn_until_the_user_goes_ahead() {
+    let mut chat = Chat::new();
+    let answer = chat.check(&[(&format!("{ARCHIVE} @0.95! | {FLAG} @0.04"), Ask)]);
+    assert_eq!((answer.unused, chat.filed()), (vec!["archive".to_owned()], (Folder::Inbox, false)));
+    chat.check(&[("(confirm)", Confirm), ("(confirm)", Done)]);
+    assert_eq!(chat.filed(), (Folder::Archive, false));
+}
+
+#[test]
+fn a_reading_that_leaves_words_unused_yields_to_one_that_says_more() {
+    let whole = "(create (title \"swim\") (place \"lido\") (on tomorrow) (at (am 8)))";
+    let answer =
+        Chat::new().check(&[(&format!("{CREATE} @0.8! | (create (on friday)) @0.1 | {whole} @0.01"), Confirm)]);
+    assert!(answer.reply.contains("at lido") && answer.unused.is_empty(), "{}", answer.reply);
+}
+
+#[test]
+fn an_even_chance_of_a_yes_sends_nothing() {
+    let mut chat = Chat::new();
+    chat.check(&[(COMPOSE, Confirm), ("(send) @0.5 | (keep) @0.4", Confirm)]);
+    assert_eq!(chat.sent(), 0);
+    chat.check(&[(COMPOSE, Confirm), ("(send) @0.5 | (confirm) @0.4", Done)]);
+    assert_eq!(chat.sent(), 1);
 }
 
 #[test]

@@ -15,7 +15,7 @@ use super::{Context, Found, places, text};
 use crate::execute::clock::{Period, plus_days};
 use crate::execute::focus::{Identity, Kind, Thing, identities, things};
 use crate::execute::question::Step;
-use crate::language::request::{At, Filter, Order, Response, Set, Test, Words};
+use crate::language::request::{At, Days, Filter, Order, Response, Set, Test, Words};
 use crate::world::{Attendance, Event, Person};
 
 /// How far a search with no day looks, in days: a little over a year, to reach anniversaries.
@@ -111,8 +111,9 @@ pub fn search(cx: Context, filter: &Filter) -> Step<Found> {
 
 /// What fits in the first of the windows in which anything does.
 fn first_found(cx: Context, filter: &Filter, windows: &[Period]) -> Step<Found> {
-    // The windows settle which days are meant.
-    let timeless = Filter { on: None, after: None, before: None, ..filter.clone() };
+    // The windows settle which days are meant, but a `during` looks for its event on them.
+    let is_during = filter.tests.iter().any(|test| matches!(test, Test::During(_)));
+    let timeless = Filter { on: filter.on.clone().filter(|_| is_during), after: None, before: None, ..filter.clone() };
     let mut found = Found::default();
     for window in windows {
         let mut events = cx.events(window);
@@ -190,7 +191,7 @@ fn windows(cx: Context, filter: &Filter) -> Step<(Vec<Period>, Option<Period>)> 
         return Ok((windows, Some(days)));
     }
     if let Some(Test::During(set)) = filter.tests.iter().find(|test| matches!(test, Test::During(_))) {
-        let hosts = hosts(cx, set)?;
+        let hosts = hosts(cx, set, filter.on.as_ref())?;
         let (from, to) = (hosts.iter().map(|host| &host.start).min(), hosts.iter().map(|host| &host.end).max());
         return Ok((
             from.zip(to).map(|(from, to)| Period { from: from.clone(), to: to.clone() }).into_iter().collect(),
@@ -235,12 +236,16 @@ fn windows(cx: Context, filter: &Filter) -> Step<(Vec<Period>, Option<Period>)> 
     Ok((windows, None))
 }
 
-/// The events that a `during` names.
-fn hosts(cx: Context, set: &Set) -> Step<Vec<Event>> {
-    let is_dated = set.filter().is_some_and(|filter| filter.on.is_some());
-    let found = match is_dated || set.is_plural() {
-        true => super::find(Context { is_exact: false, ..cx }, set, Some(Kind::Events))?.things,
-        false => vec![super::one(Context { is_exact: false, ..cx }, set, Kind::Events)?],
+/// The events that a `during` names. In "on Friday during the course", the day that is `on` is the course's too.
+fn hosts(cx: Context, set: &Set, on: Option<&Days>) -> Step<Vec<Event>> {
+    let cx = Context { is_exact: false, ..cx };
+    let found = match set {
+        Set::Events(filter) if filter.on.is_some() || on.is_some() => {
+            let dated = Filter { on: filter.on.as_ref().or(on).cloned(), ..(**filter).clone() };
+            named_exactly(&dated, search(cx, &dated)?).things
+        }
+        _ if set.is_plural() => super::find(cx, set, Some(Kind::Events))?.things,
+        _ => vec![super::one(cx, set, Kind::Events)?],
     };
     Ok(found.iter().filter_map(Thing::event).collect())
 }
@@ -299,7 +304,7 @@ pub(super) fn fitting(cx: Context, filter: &Filter, given: Vec<Thing>) -> Step<F
                 events.retain(|event| event.calendar == calendar);
             }
             Test::During(set) => {
-                let hosts = hosts(cx, set)?;
+                let hosts = hosts(cx, set, filter.on.as_ref())?;
                 let within = |event: &Event, host: &Event| {
                     host.key != event.key && host.start < event.end && host.end > event.start
                 };

@@ -141,10 +141,12 @@ pub(super) fn fitting(cx: Context, filter: &Filter, given: &[Thing]) -> Step<Fou
         found.retain(|message| message.to.iter().chain(&message.cc).chain([&message.from]).any(&is));
     }
     for (words, subject_first) in [(&filter.subject, true), (&filter.words, false), (&filter.place, false)] {
-        if let Some(words) = words {
-            let is_near;
-            (found, is_near) = on_topic(cx, &text::of(cx, words)?, found, subject_first);
-            doubtful |= is_near;
+        let Some(topic) = words.as_ref().map(|words| text::of(cx, words)).transpose()? else { continue };
+        let (about, is_near) = on_topic(cx, &topic, found.clone(), subject_first);
+        // A paper's "newsletters" are all of its mail, unless some call themselves that.
+        let says_nothing = || Wanted::new(&topic, &format!("{GENERIC} {VAGUE}"), "").core.is_empty();
+        if !(about.is_empty() && !filter.from.is_empty() && says_nothing()) {
+            (found, doubtful) = (about, doubtful || is_near);
         }
     }
     Ok(Found { things: keys(found), doubtful, days: None })
