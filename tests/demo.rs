@@ -15,15 +15,36 @@ fn output(arguments: &[&str]) -> String {
 
 #[test]
 fn the_model_reads_every_demo_as_its_captions_say() {
+    // A model of the first language can't write the programs of the others.
+    if include_str!("../models/assistant/model.json").contains("\"language\": 1,") {
+        return assert_eq!(output(&["demo", "cancel", "copy", "compound", "manager"]).matches("== Demo: ").count(), 4);
+    }
     let files = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/sessions")).unwrap();
-    assert_eq!(output(&["demo"]).matches("== Demo: ").count(), files.count());
+    let text = output(&["demo"]);
+    assert_eq!(text.matches("== Demo: ").count(), files.count());
+    // The programs of each comparison: with nothing, with the situation only, and with the full history.
+    let cells = text.lines().filter_map(|line| line.strip_prefix("  | ")?.split(" · ").nth(1)?.rsplit_once(' '));
+    let programs = Vec::from_iter(cells.map(|(program, _)| program));
+    let [cancels @ .., earlier] = programs.as_chunks::<3>().0 else { panic!("nothing is compared in {text}") };
+    assert_eq!(Vec::from_iter(cancels.iter().map(|one| one[1])), ["(discard)", "(discard)", "(undo)", "(delete that)"]);
+    assert!(cancels.iter().all(|[_, situation, history]| situation == history), "{cancels:?}");
+    assert_ne!(cancels[2][0], "(undo)");
+    assert_eq!(earlier.map(|program| program.contains("budget review")), [false, false, true]);
 }
 
 #[test]
-fn a_turn_is_exported_with_its_heat_map_and_comparison() {
-    let page = output(&["export", concat!(env!("CARGO_MANIFEST_DIR"), "/sessions/copy.jsonl"), "--turn", "2"]);
+fn a_turn_of_a_demo_is_exported_by_name_with_its_heat_map_and_comparison() {
+    let page = output(&["export", "copy", "--turn", "2"]);
     assert_eq!(page.matches("<table>").count(), 1);
-    for part in ["<h2>set body to blue</h2>", "1 turn ago", "&lt;asked-body&gt;", "style=\"--w:", "Pointer off"] {
+    let parts = [
+        "<h2>set body to blue</h2>",
+        "is copied",
+        "1 turn ago",
+        "situation &lt;asked-body&gt;",
+        "style=\"--w:",
+        "Situation only",
+    ];
+    for part in parts {
         assert!(page.contains(part), "no {part} in {page}");
     }
     assert!(!page[page.find("Pointer off").unwrap()..].contains("&quot;"), "a string was copied without the pointer");

@@ -19,7 +19,7 @@ macro_rules! demos {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../../sessions/", $name, ".jsonl")))),*] };
 }
 
-const DEMOS: [(&str, &str); 4] = demos!["cancel", "copy", "compound", "manager"];
+const DEMOS: [(&str, &str); 7] = demos!["cancel", "earlier", "copy", "compound", "condition", "unused", "manager"];
 
 #[derive(Debug, clap::Args)]
 pub struct ReplaySession {

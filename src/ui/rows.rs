@@ -55,7 +55,10 @@ pub fn hours(event: &Event) -> String {
 
 /// Its title, place and guests.
 pub fn particulars(event: &Event) -> String {
-    let mut guests = Vec::from_iter(event.attendees.iter().take(MAX_GUESTS).map(|guest| name(guest).to_owned()));
+    let is_several = event.attendees.len() > 2;
+    let short =
+        |guest: &Address| name(guest).split(' ').next().filter(|_| is_several).unwrap_or(name(guest)).to_owned();
+    let mut guests = Vec::from_iter(event.attendees.iter().take(MAX_GUESTS).map(short));
     guests.extend((event.attendees.len() > MAX_GUESTS).then(|| format!("{} more", event.attendees.len() - MAX_GUESTS)));
     let title = if event.title.is_empty() { "(untitled)" } else { &event.title };
     let guests = guests.join(", ");

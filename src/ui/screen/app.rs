@@ -1,6 +1,7 @@
 //! The state of the chat's screen, and the keys that work in every view. Knows nothing of the terminal.
 
 use std::collections::HashSet;
+use std::ops::Range;
 use std::time::Duration;
 
 use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
@@ -20,7 +21,8 @@ use super::view::{Corrected, Overlay, PanelSize, Tab, View};
 use super::worker::{Preview, Request};
 use crate::assistant::{Assistant, Review, Trace, unused};
 use crate::execute::Status;
-use crate::parser::MAX_HISTORY;
+use crate::language::lower;
+use crate::parser::{MAX_HISTORY, Reading};
 
 pub struct App {
     pub view: View,
@@ -50,16 +52,18 @@ impl Screen for App {
     /// Mail comes, alarms go off and a send can fail while nobody types.
     fn patience(&self) -> Duration {
         let is_syncing = self.desk.syncer.as_ref().is_some_and(|syncer| syncer.is_running());
-        Duration::from_millis(if is_syncing { 250 } else { 2000 })
+        Duration::from_millis(if is_syncing { 500 } else { 2000 })
     }
 
     fn idle(&mut self) {
+        self.tend_sync();
         // Rows that move while a request about them is typed would change what its numbers mean.
-        if !self.tend_sync() && self.view.input.area.is_empty() && self.view.prompt.is_none() {
-            self.assistant.refresh();
-            self.look_around();
-            self.pointed = false;
+        if !self.view.input.area.is_empty() || self.view.prompt.is_some() {
+            return self.look_at_clock();
         }
+        self.assistant.refresh();
+        self.look_around();
+        self.pointed = false;
     }
 
     fn draw(&mut self, frame: &mut Frame) {
@@ -118,12 +122,20 @@ impl Screen for App {
         if edit > self.stale {
             let recalled = self.assistant.recall(&self.view.input.text());
             let reading = parse.iter().flat_map(|parse| parse.readings.first()).find(|_| recalled.is_none());
-            self.view.input.unused = (line, reading.map(unused).unwrap_or_default());
+            let marked = reading.map(|reading| left_out(reading, &line)).unwrap_or_default();
+            self.view.input.unused = (line, marked);
             let best = parse.map(|parse| Some(Trace::new(parse.readings.into_iter().next()?, parse.source)));
             let best = best.map_err(|error| format!("The parser failed: {error:#}.")).transpose();
             self.view.preview = recalled.map(Ok).or(best);
         }
     }
+}
+
+/// The bytes of a line that a reading leaves unused, or says that the language has no way to ask for.
+fn left_out(reading: &Reading, line: &str) -> Vec<Range<usize>> {
+    let beyond = lower(&reading.program).map(|request| request.beyond()).unwrap_or_default();
+    let found = beyond.iter().filter_map(|words| line.find(words).map(|at| at..at + words.len()));
+    found.chain(unused(reading)).collect()
 }
 
 impl App {
@@ -366,9 +378,9 @@ impl App {
         }
     }
 
-    /// Starts a sync that is due, and takes in one that has ended. Returns whether one is running.
-    fn tend_sync(&mut self) -> bool {
-        let Some(syncer) = &mut self.desk.syncer else { return false };
+    /// Starts a sync that is due, and takes in one that has ended.
+    fn tend_sync(&mut self) {
+        let Some(syncer) = &mut self.desk.syncer else { return };
         let (zone, before) = (self.view.now.time_zone(), self.view.sync.take());
         let error = syncer.tick().map(|outcome| outcome.error.clone());
         let has_failed = error.as_ref().map_or(before.is_some_and(|(_, failed)| failed), Option::is_some);
@@ -380,7 +392,6 @@ impl App {
             self.view.chat.push(Entry::Warning(format!("the sync failed: {error}")));
         }
         self.view.sync = Some((summary, has_failed && !syncer.is_running()));
-        syncer.is_running()
     }
 
     /// What waits is answered in words, so then the letters stay with the line.

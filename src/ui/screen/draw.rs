@@ -27,7 +27,7 @@ const LEAST_WIDTH_FOR_FOLDERS: u16 = 150;
 const LEAST_WIDTH_FOR_TWO: u16 = 110;
 const LEAST_SIZE_FOR_PANELS: (u16, u16) = (40, 18);
 const LEAST_HEIGHT_FOR_PROGRAM: u16 = 10;
-/// Under this, a message that is being read has the panels' room too.
+/// Under this, a message that is being read has the panels' room too, and they fold while a view has the keys.
 const LEAST_ROOMY_HEIGHT: u16 = 32;
 /// What large panels leave to the view.
 const LEAST_VIEW_ROWS: u16 = 6;
@@ -63,11 +63,12 @@ pub fn draw(frame: &mut Frame, view: &mut View, world: &dyn World) {
         _ if is_reading || screen.width < LEAST_SIZE_FOR_PANELS.0 || screen.height < LEAST_SIZE_FOR_PANELS.1 => 0,
         PanelSize::Hidden => 0,
         PanelSize::Normal if view.tab == Tab::Chat => (screen.height / 2 - 2).min(16),
+        PanelSize::Normal if is_small && !view.typing => panels::FOLDED_ROWS,
         PanelSize::Normal => (screen.height / 3).min(14),
         PanelSize::Large => screen.height.saturating_sub(LEAST_VIEW_ROWS + program_rows + input_rows + 2),
     };
     // They only grow while a line is typed, so that the screen doesn't jump at each letter.
-    view.panel_rows = panels::height(view).max(if view.preview.is_some() { view.panel_rows } else { 0 });
+    view.panel_rows = panels::height(view, most).max(if view.preview.is_some() { view.panel_rows } else { 0 });
     let below = [view.panel_rows.min(most), program_rows, input_rows, bar].map(Constraint::Length);
     let above = [Constraint::Length(bar), Constraint::Length(banner_rows), Constraint::Fill(1)];
     let [tabs, alarm, main, panels, program, input, keys] =

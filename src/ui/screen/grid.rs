@@ -229,7 +229,11 @@ impl Grid<'_> {
             16.. if !event.all_day => format!("{} {}", event.start.strftime("%H:%M"), event.title),
             _ => event.title.clone(),
         };
-        let words = if height == 1 { vec![words] } else { super::sheet::rows(&text::one_line(&words), width, height) };
+        let words = if height == 1 || width < 10 {
+            vec![words]
+        } else {
+            super::sheet::rows(&text::one_line(&words), width, height)
+        };
         for (row, words) in area.rows().zip(words.into_iter().chain(std::iter::repeat(String::new()))) {
             frame.render_widget(
                 Span::styled(format!("{bar}{}", text::fit(&words, width)), Style::reset().patch(style)),

@@ -16,16 +16,22 @@ use crate::ui::text;
 
 /// Two borders and two rows of headings.
 const OVERHEAD_ROWS: u16 = 4;
+pub const FOLDED_ROWS: u16 = 3;
 const STEP_COLUMNS: usize = 9;
 const BAR_COLUMNS: usize = 8;
 /// On a narrower screen the heat map has the whole width.
 const LEAST_WIDTH_FOR_BOTH: u16 = 60;
 
-/// The rows that would show every step, or else a line that says why there are none.
-pub fn height(view: &View) -> u16 {
-    view.trace()
-        .filter(|trace| !trace.steps.is_empty())
-        .map_or(3, |trace| OVERHEAD_ROWS + trace.steps.len().min(999) as u16)
+/// Of at most so many rows, those that the steps fill, or else those of a line that says why there are none.
+pub fn height(view: &View, most: u16) -> u16 {
+    let rows = usize::from(most.saturating_sub(OVERHEAD_ROWS));
+    let steps = view.trace().map_or(0, |trace| telling(trace, rows).len().min(rows));
+    if steps == 0 { FOLDED_ROWS.min(most) } else { OVERHEAD_ROWS + steps as u16 }
+}
+
+/// Closing brackets are the least telling steps, so they make room for the others.
+fn telling(trace: &Trace, rows: usize) -> Vec<&Step> {
+    trace.steps.iter().filter(|step| trace.steps.len() <= rows || step.token != ")").collect()
 }
 
 pub fn draw(frame: &mut Frame, area: Rect, view: &mut View) {
@@ -37,7 +43,7 @@ pub fn draw(frame: &mut Frame, area: Rect, view: &mut View) {
     let (map_width, switch_width) = (attention.inner(left).width.into(), switch.inner(right).width.into());
     let rows = usize::from(area.height.saturating_sub(OVERHEAD_ROWS));
 
-    let Some(trace) = view.trace().filter(|trace| !trace.steps.is_empty()) else {
+    let Some(trace) = view.trace().filter(|trace| !trace.steps.is_empty() && rows > 0) else {
         let hint = |words, width| text::wrap(words, width).into_iter().map(|row| Line::styled(row, theme.faint()));
         let why = match view.trace().map(|trace| trace.origin) {
             Some(Origin::Recalled | Origin::User) => "The network did not write this program.",
@@ -49,8 +55,7 @@ pub fn draw(frame: &mut Frame, area: Rect, view: &mut View) {
         frame.render_widget(Paragraph::new(Vec::from_iter(bars)).block(switch), right);
         return;
     };
-    // Closing brackets are the least telling steps, so they make room for the others.
-    let steps: Vec<&Step> = trace.steps.iter().filter(|step| trace.steps.len() <= rows || step.token != ")").collect();
+    let steps = telling(trace, rows);
     let first = view.first_step.min(steps.len().saturating_sub(rows));
     let visible = &steps[first..steps.len().min(first + rows)];
     if visible.len() < steps.len() {

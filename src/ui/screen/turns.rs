@@ -39,6 +39,8 @@ impl App {
                 let folder = Some(&view.mail.folder).filter(|_| !view.mail.is_search);
                 (view.mail.target(view.reader.as_ref().map(|reader| reader.key)), folder)
             }
+            // The cursor has followed the talk, which knows better what else is in play, such as free time.
+            Tab::Week | Tab::Day if !self.moved => return,
             Tab::Week | Tab::Day => (Target::Event(view.week.event().cloned().map(Box::new)), None),
         };
         self.assistant.point(target, folder, self.moved);
@@ -145,7 +147,9 @@ impl App {
         }
         let proposed = assistant.proposed().into_iter().next_back().and_then(|one| one.after.or(one.before));
         tab = proposed.as_ref().filter(|_| view.tab == Tab::Mail && view.typing).map(|_| Tab::Week).or(tab);
+        let is_on_day = |item: &Item| matches!(item, Item::Event(event) if event.start.date() == view.week.day);
         match proposed.map(|event| Item::Event(Box::new(event))).or_else(|| assistant.in_view()) {
+            Some(Item::Event(_)) if answer.shown.len() > 1 && is_done && answer.shown.iter().any(is_on_day) => {}
             Some(Item::Event(event)) => view.week.go_to(&event, assistant),
             Some(Item::Message(message)) => view.mail.go_to(message.key),
             _ => {}
@@ -173,8 +177,8 @@ impl App {
         is_shown
     }
 
-    /// Copies into the view what a turn, a sync or the clock may have changed.
-    pub(super) fn look_around(&mut self) {
+    /// The time, the alarms and the warnings, none of which moves a row.
+    pub(super) fn look_at_clock(&mut self) {
         for warning in self.assistant.take_warnings() {
             self.view.warning = Some(warning.clone());
             self.view.chat.push(Entry::Warning(warning));
@@ -188,6 +192,13 @@ impl App {
         view.alarms =
             view.agenda.iter().filter(|event| week::is_ringing(event, &view.now)).filter(is_new).cloned().collect();
         view.agenda.retain(|event| event.end > view.now || event.start >= view.now);
+    }
+
+    /// Copies into the view what a turn, a sync or the clock may have changed.
+    pub(super) fn look_around(&mut self) {
+        self.look_at_clock();
+        let (view, assistant) = (&mut self.view, &self.assistant);
+        let world = assistant.world();
         let inbox = world.messages().iter().filter(|message| message.folder == Folder::Inbox);
         view.inbox = inbox.take(INBOX_ROWS).cloned().collect();
         view.mail.refresh(world);

@@ -47,7 +47,7 @@ impl Week {
             }
         }
         for after in proposed.into_iter().filter_map(|one| one.after) {
-            self.events.retain(|(event, _)| !(event.id == after.id && event.start == after.start));
+            self.events.retain(|(event, _)| !(is_same_event(event, &after) && event.start == after.start));
             self.events.push((after, Role::Proposed));
         }
         self.events.sort_by_key(|(event, _)| event.order());

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Draws history.svg from the results of models/papers/he-history.toml. Needs matplotlib.
+"""Draws docs/history.svg from the results of models/papers/he-history.toml. Needs matplotlib.
 
-Usage: python docs/history.py [the experiment's --out folder]
+Usage: python scripts/history.py [the experiment's --out folder]
 """
 
 import json
@@ -12,7 +12,7 @@ from statistics import mean
 
 import matplotlib.pyplot as plt
 
-DOCS = Path(__file__).resolve().parent
+DOCS = Path(__file__).resolve().parent.parent / "docs"
 PAPERS = DOCS.parent / "models" / "papers"
 SLICES = {"all": "All turns", "needs context": "Turns that need context"}
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Draws screen.svg from the real chat, run in tmux. Usage: docs/screen.py BINARY [FLAG...]"""
+"""Draws docs/screen.svg and docs/week.svg from the real screen, run in tmux. Usage: scripts/screen.py BINARY [FLAG...]"""
 
 import html
 import itertools
@@ -12,9 +12,12 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-COLUMNS, ROWS = 118, 28
-SAID = ["who is Jean's manager?", "send an email to Dan"]
-TYPED = "set body to running late"
+COLUMNS, ROWS = 124, 38
+# The keys that lead to each picture, and words that show when it is there.
+PICTURES = {
+    "screen": ("\tj forward it to Mei saying see row two", "Reads as"),
+    "week": ("\t\tj move it to Friday at 2pm\r", "clashes"),
+}
 CELL, LINE, MARGIN = 8.4, 18, 14
 TEXT, BACKGROUND = "#dcdfe4", "#16181d"
 SHADES = {"░": 0.3, "▒": 0.55, "▓": 0.8, "█": 1}
@@ -29,7 +32,7 @@ BORDERS = {
 }
 
 
-def capture(command: list[str], folder: str) -> str:
+def capture(command: list[str], folder: str, keys: str, awaited: str) -> str:
     def tmux(*arguments: str) -> str:
         environment = {name: value for name, value in os.environ.items() if name != "NO_COLOR"}
         command = ["tmux", "-u", "-f", os.devnull, "-S", f"{folder}/socket", *arguments]
@@ -38,7 +41,7 @@ def capture(command: list[str], folder: str) -> str:
     def wait_for(words: str) -> None:
         for _ in range(300):
             if words in tmux("capture-pane", "-p"):
-                return time.sleep(2)
+                return time.sleep(4)
             time.sleep(0.1)
         sys.exit(f"the screen never showed {words!r}")
 
@@ -46,8 +49,8 @@ def capture(command: list[str], folder: str) -> str:
     tmux("new-session", "-d", "-x", str(COLUMNS), "-y", str(ROWS), *command, *flags)
     try:
         wait_for("F1 help")
-        tmux("send-keys", "-l", "".join(line + "\r" for line in SAID) + TYPED)
-        wait_for("Reads as")
+        tmux("send-keys", "-l", keys)
+        wait_for(awaited)
         return tmux("capture-pane", "-p", "-e", "-N")
     finally:
         tmux("kill-server")
@@ -90,15 +93,15 @@ def svg(screen: str) -> Iterator[str]:
             text = "".join(cell[0] for cell in run)
             length = len(text) * CELL
             if kind in SHADES or reverse:
-                opacity = SHADES.get(kind, 0.6)
-                yield f'<rect x="{x:.1f}" y="{y + 1}" width="{length:.1f}" height="{LINE - 2}" fill="{fill}" opacity="{opacity}"/>'
+                opacity = SHADES.get(kind, 1)
+                yield f'<rect x="{x:.1f}" y="{y + 1}" width="{length:.1f}" height="{LINE - 2}" fill="{fill}" opacity="{opacity}" shape-rendering="crispEdges"/>'
             elif kind in BORDERS:
                 stroke = f"m-4.2 0h{length:.1f}" if kind == "─" else "m8.4-9".join([BORDERS[kind]] * len(text))
                 yield f'<path d="M{x + CELL / 2:.1f} {y + LINE // 2}{stroke}" fill="none" stroke="{fill}"/>'
             if not kind:
                 places = " ".join(f"{x + at * CELL:.1f}" for at in range(len(text)))
                 weight = ' font-weight="bold"' if bold else ""
-                yield f'<text x="{places}" y="{y + 14}" fill="{fill}"{weight}>{html.escape(text)}</text>'
+                yield f'<text x="{places}" y="{y + 14}" fill="{BACKGROUND if reverse else fill}"{weight}>{html.escape(text)}</text>'
             x += length
     yield "</svg>\n"
 
@@ -106,6 +109,7 @@ def svg(screen: str) -> Iterator[str]:
 if __name__ == "__main__":
     if len(sys.argv) < 2:
         sys.exit(__doc__)
-    with tempfile.TemporaryDirectory() as scratch:
-        picture = "\n".join(svg(capture(sys.argv[1:], scratch)))
-    Path(__file__).with_suffix(".svg").write_text(picture, encoding="utf-8")
+    for name, (keys, awaited) in PICTURES.items():
+        with tempfile.TemporaryDirectory() as scratch:
+            picture = "\n".join(svg(capture(sys.argv[1:], scratch, keys, awaited)))
+        (Path(__file__).resolve().parent.parent / "docs" / f"{name}.svg").write_text(picture, encoding="utf-8")
