@@ -134,12 +134,12 @@ fn reserve(path: &Path, reserved: &mut Sentences<()>) -> Result<()> {
         }
     }
     if path.is_dir() {
-        for entry in fs::read_dir(path).with_context(|| format!("can't read {}", path.display()))? {
-            let path = entry?.path();
-            if [".jsonl", ".jsonl.gz", ".txt"].iter().any(|end| path.to_string_lossy().ends_with(end)) {
-                reserve(&path, reserved)?;
-            }
-        }
+        let list = || fs::read_dir(path)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<PathBuf>>>();
+        let mut files = list().with_context(|| format!("can't read {}", path.display()))?;
+        files.retain(|file| [".jsonl", ".jsonl.gz"].iter().any(|end| file.to_string_lossy().ends_with(end)));
+        // Beside JSON Lines, a text file is something else, such as a list of requirements.
+        let files = if files.is_empty() { written::files(path)? } else { files };
+        files.iter().try_for_each(|file| reserve(file, reserved))?;
     } else if written::is_written(path) {
         written::read(path)?.iter().flatten().for_each(|turn| reserved.insert(&turn.utterance.text, (), ()));
     } else {
@@ -191,14 +191,16 @@ mod tests {
     #[test]
     fn each_kind_of_fault_is_found_by_its_line_and_can_be_pruned() {
         let folder = tempfile::tempdir().unwrap();
-        let (file, test) = (folder.path().join("user.txt"), folder.path().join("test.jsonl"));
+        let (file, test) = (folder.path().join("user.txt"), folder.path().join("test"));
+        fs::create_dir(&test).unwrap();
+        fs::write(test.join("requirements.txt"), "pytest").unwrap();
         let sound = "# A baker\nwho is Jo Bloggs then please => (show \"Jo Bloggs\")\n\
                      @showed-people and her boss => (show (manager \"Jo\"))\n";
         let unsound = "@showed-people and Joanna => (show \"Joan\")\n@showed-people ta => (thanks)\n\
                        hi => (wave)\nWho is Jo Bloggs, then, please? => (show \"Jo Bloggs\")\n\
                        tell me a secret now => (unsupported)\n";
         fs::write(&file, [sound, unsound].concat()).unwrap();
-        fs::write(&test, r#"{"turns": [{"say": "Tell me a secret, now!"}]}"#).unwrap();
+        fs::write(test.join("set.jsonl"), r#"{"turns": [{"say": "Tell me a secret, now!"}]}"#).unwrap();
         let check = || Audit::new(std::slice::from_ref(&file), std::slice::from_ref(&test)).unwrap();
         let lines = |all: &[Finding]| Vec::from_iter(all.iter().map(|found| found.line));
 
