@@ -15,7 +15,6 @@ COMMON = 400
 # The same for a form under one parent.
 COMMON_PAIR = 40
 MOST_COPIES = 6
-FAVOURED_COPIES = 4
 
 
 def forms(line: str) -> set[str]:
@@ -59,14 +58,15 @@ def main() -> None:
     parser.add_argument("written", type=Path)
     parser.add_argument("out", type=Path)
     parser.add_argument("--once", nargs="*", default=[], metavar="USER", help="users to copy as they are")
-    parser.add_argument("--favour", default="", metavar="LETTERS", help="copy users with these initials more often")
+    parser.add_argument("--favour", default="", metavar="LETTERS", help="the initials of users to copy more often")
+    parser.add_argument("--least", type=int, default=4, metavar="N", help="the fewest copies of their dialogues")
     arguments = parser.parse_args()
     users = {file: dialogues(file) for file in sorted(arguments.written.glob("*.txt"))}
     uses = Counter(form for user in users.values() for dialogue in user for line in dialogue for form in forms(line))
     arguments.out.mkdir(parents=True)
     for file, user in users.items():
         once = file.stem in arguments.once
-        least = FAVOURED_COPIES if file.stem[0] in arguments.favour else 1
+        least = arguments.least if file.stem[0] in arguments.favour else 1
         lines = [line for turns in user for line in turns * (1 if once else max(least, copies(turns, uses)))]
         (arguments.out / file.name).write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
 
