@@ -91,7 +91,7 @@ pub struct Recipe {
 }
 
 impl Recipe {
-    /// The shipped model's.
+    /// The default, with the built-in model's design.
     pub fn shipped() -> Result<Self> {
         Self::with(Table::new())
     }
