@@ -15,10 +15,6 @@ fn output(arguments: &[&str]) -> String {
 
 #[test]
 fn the_model_reads_every_demo_as_its_captions_say() {
-    // A model of the first language can't write the programs of the others.
-    if include_str!("../models/assistant/model.json").contains("\"language\": 1,") {
-        return assert_eq!(output(&["demo", "cancel", "copy", "compound", "manager"]).matches("== Demo: ").count(), 4);
-    }
     let files = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/sessions")).unwrap();
     let text = output(&["demo"]);
     assert_eq!(text.matches("== Demo: ").count(), files.count());
