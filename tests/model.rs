@@ -88,3 +88,11 @@ fn a_missing_or_damaged_model_is_named() {
     fs::write(copy.path().join("weights.safetensors"), "cut short").unwrap();
     assert!(error(copy.path()).contains("weights.safetensors is damaged"));
 }
+
+#[test]
+fn a_question_about_sending_or_a_send_put_off_sends_nothing() {
+    let after_a_draft = |line| last_turn(&[], &["email Priya saying the van is booked", line])["program"].clone();
+    assert_eq!(after_a_draft("did you send it?"), "(again)");
+    assert_eq!(after_a_draft("wait for my word before you send"), "(keep)");
+    assert_eq!(after_a_draft("can you send that off"), "(send)");
+}
