@@ -93,6 +93,16 @@ impl Weights {
         Ok(self)
     }
 
+    /// With only a share of the way that each trained weight has come from `start`.
+    pub fn part_way(mut self, start: &Self, share: f64) -> Result<Self> {
+        for (name, weight) in &mut self.0 {
+            if let Weight::Floats(tensor) = weight {
+                *tensor = ((&*tensor * share)? + (start.floats(name)? * (1.0 - share))?)?;
+            }
+        }
+        Ok(self)
+    }
+
     /// With noise that makes `quantised` round at random. A model that is fine-tuned from eight bits moves by less than
     /// a level, so rounding to the nearest would put most weights back where they were.
     pub fn dithered(mut self, random: &mut fastrand::Rng) -> Result<Self> {

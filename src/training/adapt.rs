@@ -30,6 +30,8 @@ const CHECK_TURNS: usize = 800;
 const CHECK_SEED: u64 = 0xc4ec;
 /// Any change of the weights tips a few near ties, so the check set may lose this share.
 const TOLERANCE: f32 = 0.01;
+/// The shares of what was learned that are tried in turn, until the check set holds.
+const SHARES: [f64; 4] = [1.0, 0.75, 0.55, 0.4];
 
 /// Whether a program means the same in another situation as in the one that it was given for.
 pub type Portable<'a> = &'a dyn Fn(&Expr, Situation) -> bool;
@@ -144,8 +146,17 @@ pub fn adapt(
     }
     bar.finish_and_clear();
 
-    let model = Model { weights: learner.weights()?.dithered(random)?.quantised()?, ..base };
-    let (after, unlearned) = score(&model)?;
+    let mut keeping = |share: f64| -> Result<_> {
+        let weights = learner.weights()?.part_way(&base.weights, share)?.dithered(random)?.quantised()?;
+        let model = Model { weights, ..base.clone() };
+        Ok((score(&model)?, model))
+    };
+    let ((mut after, mut unlearned), mut model) = keeping(SHARES[0])?;
+    for share in &SHARES[1..] {
+        if after[1] < before[1] - TOLERANCE {
+            ((after, unlearned), model) = keeping(*share)?;
+        }
+    }
     let report = Report {
         corrections: corrections.len(),
         unteachable: unteachable.iter().filter_map(|turns| Some(turns.last()?.utterance.text.clone())).collect(),

@@ -102,4 +102,13 @@ mod tests {
         assert!((mean(weights.clone()) - 10.0).abs() < 1e-4);
         assert!((mean(weights.dithered(&mut fastrand::Rng::with_seed(1)).unwrap()) - 10.2).abs() < 0.02);
     }
+
+    #[test]
+    fn part_of_a_change_is_kept() {
+        let [mut start, mut end] = [Weights::default(), Weights::default()];
+        start.insert("a.bias", &Tensor::new(&[1f32, 4.0], &Device::Cpu).unwrap()).unwrap();
+        end.insert("a.bias", &Tensor::new(&[5f32, 0.0], &Device::Cpu).unwrap()).unwrap();
+        let kept = end.part_way(&start, 0.75).unwrap().floats("a.bias").unwrap();
+        assert_eq!(kept.to_vec1::<f32>().unwrap(), [4.0, 1.0]);
+    }
 }
