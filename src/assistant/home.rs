@@ -18,6 +18,11 @@ pub trait Home: Ledger {
     /// Picks up what other programs have changed.
     fn refresh(&mut self) {}
 
+    /// The same, or only in the mail if that is quicker.
+    fn refresh_mail(&mut self) {
+        self.refresh();
+    }
+
     /// What went wrong with single files since the last call.
     fn take_warnings(&mut self) -> Vec<String> {
         Vec::new()
@@ -31,6 +36,10 @@ impl Home for Store {
 
     fn refresh(&mut self) {
         Store::refresh(self);
+    }
+
+    fn refresh_mail(&mut self) {
+        Store::refresh_mail(self);
     }
 
     fn take_warnings(&mut self) -> Vec<String> {

@@ -38,12 +38,12 @@ pub use home::{Home, Scratch};
 use home::{Recorded, Rehearsal};
 pub use label::{How, Label};
 use lines::Line;
-pub use model::Model;
+pub use model::{Aid, Model};
 pub use replay::Replay;
 use session::{Kind, Moment, Record, Session};
 
 use crate::execute::{Conversation, Draft, Outcome, Status, Terms, execute};
-use crate::language::request::Request;
+use crate::language::request::{Request, Set};
 use crate::language::{Act, Expr, Situation, gloss, lower};
 use crate::parser::{MAX_HISTORY, MAX_LINE, Utterance};
 use crate::world::{Ledger, World};
@@ -212,7 +212,7 @@ impl Assistant {
             Ok(parse) => parse,
             Err(error) => return Answer::aside(Status::Failed, format!("The parser failed: {error:#}.")),
         };
-        let now = self.begin_turn(text);
+        let now = self.begin_turn(text, None);
         let wider = || self.model.study(&seen).map(|parse| parse.readings).unwrap_or_default();
         let readings = choice::using_every_word(parse.readings, wider);
         let Some(choice) = choice::choose(&readings, |program| self.forecast(program, &now)) else {
@@ -235,7 +235,7 @@ impl Assistant {
 
     /// A turn whose program is not the parser's.
     fn run_given(&mut self, kind: Kind, text: &str, seen: Vec<Utterance>, trace: Trace) -> Answer {
-        let now = self.begin_turn(text);
+        let now = self.begin_turn(text, Some(&trace.program));
         self.last_turn = Some(LastTurn { seen, program: trace.program.clone() });
         let outcome = self.run(&trace.program, &Caution::default(), &now);
         self.end_turn(kind, outcome, trace, Caution::default(), &now)
@@ -285,12 +285,18 @@ impl Assistant {
         Ok(format!("Saved {}.", file.display()))
     }
 
-    fn begin_turn(&mut self, text: &str) -> ZonedDateTime {
+    fn begin_turn(&mut self, text: &str, program: Option<&Expr>) -> ZonedDateTime {
         self.turns.push(Utterance { text: text.to_owned(), situation: self.standing.situation() });
         self.turns.drain(..self.turns.len().saturating_sub(MAX_HISTORY + 1));
         self.before_last_turn = self.standing.clone();
         self.world.begin_turn();
-        self.world.home.refresh();
+        // A key that files or reads does not wait for a look at each file of a large calendar.
+        match program.map(lower) {
+            Some(Ok(Request::File(_, Set::That | Set::Those) | Request::Read(Set::That))) => {
+                self.world.home.refresh_mail()
+            }
+            _ => self.world.home.refresh(),
+        }
         self.now()
     }
 

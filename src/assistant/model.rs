@@ -12,6 +12,17 @@ type ParseFn = dyn FnMut(&[Utterance], &Known, Search) -> Result<Parse> + Send;
 /// One digit picks any of them.
 const MAX_READINGS: usize = 9;
 
+/// What helps the network's likeliest reading, and can be taken away to measure its worth.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Aid {
+    /// The flags on words that name something in the home
+    Flags,
+    /// Trying close readings against the home
+    Reranking,
+    /// The head that marks unused words
+    Unused,
+}
+
 /// Clones share one parser, and so its cache of encoded turns.
 #[derive(Clone)]
 pub struct Model {
@@ -66,6 +77,20 @@ impl Model {
                 Entry::Occupied(parse) => Ok(parse.get().clone()),
                 Entry::Vacant(place) => Ok(place.insert(self.knowing(known.clone()).search(turns, how)?).clone()),
             }
+        })
+    }
+
+    pub fn without(self, aids: Vec<Aid>) -> Self {
+        Self::with(self.id.clone(), self.device.clone(), move |turns, known, how| {
+            let known = if aids.contains(&Aid::Flags) { Known::default() } else { known.clone() };
+            let mut parse = self.knowing(known).search(turns, how)?;
+            if aids.contains(&Aid::Reranking) && how == Search::Usual {
+                parse.readings.truncate(1);
+            }
+            if aids.contains(&Aid::Unused) {
+                parse.readings.iter_mut().for_each(|reading| reading.unused.0.clear());
+            }
+            Ok(parse)
         })
     }
 

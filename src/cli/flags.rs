@@ -9,7 +9,7 @@ use jiff::tz::TimeZone;
 use jiff::{Timestamp, ZonedDateTime};
 
 pub use crate::assistant::YEARS;
-use crate::assistant::{Assistant, Clock, Corrections};
+use crate::assistant::{self, Aid, Assistant, Clock, Corrections};
 use crate::parser::{DeviceChoice, MAX_HISTORY, Model, Parser};
 use crate::store::Store;
 use crate::training::Learned;
@@ -38,6 +38,9 @@ pub struct Flags {
     /// Write no file and send no mail
     #[arg(long, global = true)]
     pub read_only: bool,
+    /// Chat without this aid to the parser, to measure its worth
+    #[arg(long, global = true, value_enum, value_name = "AID", hide = true)]
+    pub without: Vec<Aid>,
 }
 
 impl Flags {
@@ -100,7 +103,9 @@ impl Flags {
         let mut store = Box::new(self.store(&clock.now())?);
         store.start_sending();
         let sessions = Some(self.sessions()?).filter(|_| !self.read_only);
-        let assistant = Assistant::new(parser.into(), store, clock, sessions, self.history());
+        let model = assistant::Model::from(parser);
+        let model = if self.without.is_empty() { model } else { model.without(self.without.clone()) };
+        let assistant = Assistant::new(model, store, clock, sessions, self.history());
         let corrections = Corrections::open(&self.home()?);
         Ok(assistant.with_corrections(if self.read_only { corrections.unsaved() } else { corrections }))
     }

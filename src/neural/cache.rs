@@ -27,7 +27,7 @@ impl Cache {
         Ok(self.tables[self.next - 1].clone())
     }
 
-    /// The states of a recurrence along each step's path, which starts from the one row of `start`.
+    /// The states of a recurrence along each step's path, which starts from its turn's row of `start`, or its only one.
     pub(super) fn recur(
         &mut self,
         steps: &[StepInput],
@@ -38,7 +38,9 @@ impl Cache {
             Some(taken) => Tensor::cat(&[start, taken], 0)?,
             None => start.clone(),
         };
-        let previous = steps.iter().map(|step| step.path.iter().nth_back(1).map_or(0, |row| row + 1));
+        let starts = start.dim(0)?;
+        let before = |step: &StepInput| step.path.iter().nth_back(1).map(|row| row + starts);
+        let previous = steps.iter().map(|step| before(step).unwrap_or(step.turn.min(starts - 1)));
         let states = run(&initial, &Chain::new(initial.dim(0)?, previous))?;
         self.extend(states.clone())?;
         Ok(states)

@@ -85,6 +85,7 @@ impl Context {
         let pairs = match design.decoder {
             DecoderKind::Transformer => shape.decoder.layers + 1,
             DecoderKind::Lstm => 1,
+            DecoderKind::Luong => 2,
             DecoderKind::T5 => shape.decoder.layers,
         };
         let mut tables = Vec::new();

@@ -47,8 +47,12 @@ impl Input {
         })
     }
 
-    /// [steps, width]
+    /// With the conversation's state added: [steps, width].
     pub fn forward(&self, steps: &[StepInput], memory: &Memory, pass: &Pass) -> Result<Tensor> {
+        self.embed(steps, memory, pass)? + pass.rows(&memory.states, steps.iter().map(|step| step.turn))?
+    }
+
+    pub fn embed(&self, steps: &[StepInput], memory: &Memory, pass: &Pass) -> Result<Tensor> {
         let mut x = pass.rows(&self.previous, steps.iter().map(|step| step.previous))?;
         if let Some(linear) = &self.copied {
             let copied = steps.iter().map(|step| memory.rows[step.turn].start + step.copied.unwrap_or(0));
@@ -61,7 +65,7 @@ impl Input {
             let count = positions.dim(0)?;
             x = (x + pass.rows(positions, steps.iter().map(|step| step.path.len().min(count) - 1))?)?;
         }
-        x + pass.rows(&memory.states, steps.iter().map(|step| step.turn))?
+        Ok(x)
     }
 }
 

@@ -18,6 +18,8 @@ pub enum Matrix {
 pub struct Linear {
     pub weight: Matrix,
     pub bias: Tensor,
+    /// Whether its input may be rounded to eight bits.
+    pub coarse: bool,
 }
 
 impl Linear {
@@ -25,7 +27,7 @@ impl Linear {
         match &self.weight {
             Matrix::Floats(weight) => pass.linear(x, weight, &self.bias),
             Matrix::Bytes(weight) => {
-                let y = read(&[x, &self.bias], |slices| weight.linear(slices[0], slices[1]))?;
+                let y = read(&[x, &self.bias], |slices| weight.linear(slices[0], slices[1], self.coarse))?;
                 Tensor::from_vec(y, (x.dim(0)?, weight.size().0), &pass.device)
             }
         }

@@ -11,6 +11,7 @@ mod device;
 mod encoder;
 mod layers;
 mod lstm;
+mod luong;
 mod network;
 mod omission;
 mod ops;

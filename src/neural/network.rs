@@ -10,6 +10,7 @@ use super::conversation::Conversation;
 use super::decoder::Decoder;
 use super::encoder::{Encode, Encoder};
 use super::lstm::{LstmDecoder, LstmEncoder};
+use super::luong::LuongDecoder;
 use super::omission::{self, Head};
 use super::ops::Pass;
 use super::t5::{T5Decoder, T5Encoder};
@@ -52,6 +53,7 @@ impl Network {
             decoder: match design.decoder {
                 DecoderKind::Transformer => Box::new(Decoder::new(builder, shape)?),
                 DecoderKind::Lstm => Box::new(LstmDecoder::new(builder, shape)?),
+                DecoderKind::Luong => Box::new(LuongDecoder::new(builder, shape)?),
                 DecoderKind::T5 => Box::new(T5Decoder::new(builder, shape)?),
             },
             unused: design.unused.then(|| Head::new(builder, shape)).transpose()?,

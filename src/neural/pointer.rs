@@ -15,7 +15,7 @@ pub struct Prediction {
     pub attention: Tensor,
     /// [steps, 1]
     pub p_gen: Tensor,
-    /// The attention that is supervised, its heads side by side. With a pointer it is `attention`.
+    /// The attention that is supervised, its heads side by side. Where the pointer shares it, it is `attention`.
     pub heads: Tensor,
 }
 
@@ -26,6 +26,8 @@ pub struct Target {
     pub copy: Vec<usize>,
     /// The source tokens that attention should be spread over. Empty where it is left free.
     pub attend: Vec<usize>,
+    /// The number of steps that its attention loss is a mean over. Without it, the loss is summed.
+    pub mean_of: Option<usize>,
 }
 
 pub struct Pointer {
@@ -111,10 +113,11 @@ impl Prediction {
         let ((steps, width), device) = (self.attention.dims2()?, self.attention.device());
         let (mut prior, mut counted) = (vec![0f32; steps * width], vec![0f32; steps * width]);
         for (step, target) in targets.iter().enumerate().filter(|(_, target)| !target.attend.is_empty()) {
-            let share = (target.attend.len() as f32).recip();
-            counted[step * width..][..width].fill(1.0);
+            let [share, weight] =
+                [target.attend.len(), target.mean_of.unwrap_or(1)].map(|count| (count as f32).recip());
+            counted[step * width..][..width].fill(weight);
             for at in target.attend.iter().map(|token| step * width + token) {
-                (prior[at], counted[at]) = (share, f32::from(!complementary));
+                (prior[at], counted[at]) = (share, weight * f32::from(!complementary));
             }
         }
         let matrix = |values: Vec<f32>| Tensor::from_vec(values, (steps, ()), device);

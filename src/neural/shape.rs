@@ -33,6 +33,8 @@ pub enum EncoderKind {
 pub enum DecoderKind {
     Transformer,
     Lstm,
+    /// An LSTM with input feeding.
+    Luong,
     T5,
 }
 

@@ -35,6 +35,7 @@ fn shapes() -> Vec<Shape> {
         with(EncoderKind::Lstm, DecoderKind::Lstm, Joined::Encoder, true, true),
         with(EncoderKind::Transformer, DecoderKind::Transformer, Joined::Encoder, false, false),
         with(EncoderKind::Bert, DecoderKind::Lstm, Joined::Nowhere, true, false),
+        with(EncoderKind::Bert, DecoderKind::Luong, Joined::Nowhere, true, false),
         Shape { decoder: t5.encoder, history: 0, ..t5 },
     ]
 }
@@ -76,6 +77,7 @@ fn predict(network: &Network, mut pass: Pass) -> Prediction {
 
 fn loss(network: &Network, pass: Pass) -> Tensor {
     let target = |at: usize| Target {
+        mean_of: None,
         generate: (at != 1).then_some(at),
         copy: (at < 3).then_some(at).into_iter().collect(),
         attend: if at == 1 { vec![] } else { vec![1, 2] },
@@ -230,7 +232,7 @@ fn the_complementary_loss_counts_only_attention_outside_the_span() {
     let row = |values: &[f32]| Tensor::new(values, &Device::Cpu).unwrap().unsqueeze(0).unwrap();
     let attention = row(&[0.7, 0.1, 0.2]);
     let prediction = Prediction { vocabulary: row(&[1.0]), p_gen: row(&[1.0]), heads: attention.clone(), attention };
-    let targets = [Target { generate: Some(0), copy: vec![], attend: vec![0, 1] }];
+    let targets = [Target { generate: Some(0), copy: vec![], attend: vec![0, 1], mean_of: None }];
     let loss = |complementary| prediction.losses(&targets, complementary).unwrap().1.to_scalar::<f32>().unwrap();
     assert!((loss(false) - 0.24).abs() < 1e-6 && (loss(true) - 0.04).abs() < 1e-6);
 }

@@ -229,6 +229,7 @@ impl Builder {
                 Matrix::Floats(self.tensor(&key, &[outputs, inputs], Init::Random(0.6 / (inputs as f32).sqrt()))?)
             }
         };
-        Ok(Linear { weight, bias: self.tensor(&format!("{name}.bias"), &[outputs], Init::Constant(0.0))? })
+        let bias = self.tensor(&format!("{name}.bias"), &[outputs], Init::Constant(0.0))?;
+        Ok(Linear { weight, bias, coarse: name.starts_with(super::network::PRETRAINED) })
     }
 }

@@ -24,11 +24,17 @@ pub struct WordwiseCourse<'a> {
     aligner: Option<WordAligner>,
 }
 
+/// Only the decoder without input feeding has coverage.
+fn is_fed(recipe: &Recipe) -> bool {
+    matches!(recipe.arch, Arch::Bert2seq | Arch::Coarse2fine) && recipe.input_feeding && !recipe.coverage
+}
+
 fn design(recipe: &Recipe) -> Design {
     let (encoder, decoder) = match recipe.arch {
         Arch::Assistant => (EncoderKind::Bert, DecoderKind::Transformer),
         Arch::Rnn => (EncoderKind::Lstm, DecoderKind::Lstm),
         Arch::Transformer => (EncoderKind::Transformer, DecoderKind::Transformer),
+        Arch::Bert2seq | Arch::Coarse2fine if is_fed(recipe) => (EncoderKind::Bert, DecoderKind::Luong),
         Arch::Bert2seq | Arch::Coarse2fine => (EncoderKind::Bert, DecoderKind::Lstm),
         Arch::T5 => (EncoderKind::T5, DecoderKind::T5),
     };
@@ -155,15 +161,19 @@ impl<'a> WordwiseCourse<'a> {
         let (mut lesson, mut written, priors) =
             (Lesson::default(), Written::default(), self.priors(text, program, source));
         let holes = if self.recipe.arch == Arch::Coarse2fine { program.holes() } else { Vec::new() };
-        for (row, (token, at)) in order(program, &holes).into_iter().enumerate() {
+        let order = order(program, &holes);
+        let mean_of = self.recipe.attention_mean.then_some(order.len());
+        for (row, (token, at)) in order.into_iter().enumerate() {
             let copy = places.get(token).cloned().unwrap_or_default();
             let known = self.vocabulary.get(token).filter(|_| copy.is_empty() || !hidden.contains(token));
             let symbol = known.unwrap_or(self.vocabulary.unknown());
             lesson.steps.push(written.input(0, row));
             written.push(token, symbol, &copy, row);
-            // Where attention has to point, it can't also be spread.
-            let attend = at.and_then(|at| priors.get(at)).filter(|_| copy.is_empty()).cloned().unwrap_or_default();
-            lesson.targets.push(Target { generate: known.or(copy.is_empty().then_some(symbol)), copy, attend });
+            // Where the same attention has to point, it can't also be spread.
+            let is_free = copy.is_empty() || is_fed(self.recipe);
+            let attend = at.and_then(|at| priors.get(at)).filter(|_| is_free).cloned().unwrap_or_default();
+            let generate = known.or(copy.is_empty().then_some(symbol));
+            lesson.targets.push(Target { generate, copy, attend, mean_of });
         }
         lesson
     }

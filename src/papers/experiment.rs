@@ -10,6 +10,7 @@ use candle_core::Device;
 use serde::{Deserialize, Serialize};
 use toml::Table;
 
+use super::statistics::{interval, spread};
 use crate::neural::Pass;
 use crate::parser::Model;
 use crate::training::{Recipe, overlay, rows, score, settings, train};
@@ -35,7 +36,14 @@ struct System {
     name: String,
     #[serde(default)]
     paper: String,
+    /// The system that this one is compared with, run for run.
+    against: Option<String>,
     seeds: Vec<u64>,
+    /// For each seed, more data.
+    #[serde(default)]
+    samples: Vec<PathBuf>,
+    /// How many times an epoch holds a sample.
+    sample_times: Option<usize>,
     test: PathBuf,
     #[serde(flatten)]
     recipe: Table,
@@ -63,31 +71,42 @@ struct Outcome {
 pub struct Experiment {
     title: String,
     columns: Vec<String>,
-    /// Each with its name, the paper's figure and its runs.
-    systems: Vec<(String, String, Vec<Run>)>,
+    systems: Vec<Row>,
+}
+
+struct Row {
+    name: String,
+    paper: String,
+    against: Option<String>,
+    runs: Vec<Run>,
 }
 
 impl Experiment {
     pub fn load(file: &Path) -> Result<Self> {
         let table = settings(file)?;
         let read = || -> Result<Self> {
-            let (File { title, columns, common, system, .. }, mut systems) = (table.try_into()?, Vec::new());
+            let (File { title, columns, common, system, .. }, mut systems) = (table.try_into()?, Vec::<Row>::new());
             for system in system {
-                let System { name, paper, seeds, test, recipe } = overlay(common.clone(), system).try_into()?;
+                let System { name, paper, against, seeds, samples, sample_times, test, recipe } =
+                    overlay(common.clone(), system).try_into()?;
                 let plain = name.chars().all(|c| c.is_ascii_alphanumeric() || "-+_".contains(c));
                 ensure!(
                     plain && name.starts_with(char::is_alphanumeric),
                     "`{name}` can't name a folder: use letters, digits, -, + and _"
                 );
-                ensure!(systems.iter().all(|(other, _, _)| *other != name), "two systems are called `{name}`");
+                let is_known = |name: &String| systems.iter().any(|other| other.name == *name);
+                ensure!(!is_known(&name), "two systems are called `{name}`");
+                ensure!(against.iter().all(is_known), "`{name}` is against no system above it");
+                ensure!(samples.is_empty() || samples.len() >= seeds.len(), "`{name}` needs a sample for each seed");
                 let recipe = Recipe::with(recipe).with_context(|| format!("in the system `{name}`"))?;
-                let run = |seed| Run {
-                    name: format!("{name}.{seed}"),
-                    recipe: Recipe { seed, ..recipe.clone() },
-                    test: test.clone(),
+                let run = |(at, seed)| {
+                    let sample = std::iter::repeat_n(samples.get(at), sample_times.unwrap_or(1)).flatten();
+                    let data = recipe.data.iter().chain(sample).cloned().collect();
+                    let recipe = Recipe { seed, data, ..recipe.clone() };
+                    Run { name: format!("{name}.{seed}"), recipe, test: test.clone() }
                 };
-                let runs = seeds.into_iter().map(run).collect();
-                systems.push((name, paper, runs));
+                let runs = seeds.into_iter().enumerate().map(run).collect();
+                systems.push(Row { name, paper, against, runs });
             }
             Ok(Self { title, columns, systems })
         };
@@ -95,37 +114,33 @@ impl Experiment {
     }
 
     pub fn runs(&self) -> impl Iterator<Item = &Run> {
-        self.systems.iter().flat_map(|(_, _, runs)| runs)
+        self.systems.iter().flat_map(|system| &system.runs)
     }
 
     /// Of the runs that have finished in `out`. The first column is given for dev too, which is what to choose by.
     pub fn markdown(&self, out: &Path) -> Result<String> {
         let first = self.columns.first().map_or("", String::as_str);
-        let mut text =
-            format!("{}\n\n| system | runs | {first}, dev | {} | paper |\n", self.title, self.columns.join(" | "));
-        text += &"| --- ".repeat(self.columns.len() + 4);
+        let compares = self.systems.iter().any(|system| system.against.is_some());
+        let names = [&self.columns[..], &Vec::from_iter(compares.then(|| format!("{first}, gain")))].concat();
+        let mut text = format!("{}\n\n| system | runs | {first}, dev | {} | paper |\n", self.title, names.join(" | "));
+        text += &"| --- ".repeat(names.len() + 4);
         text += "|";
-        for (name, paper, runs) in &self.systems {
+        for Row { name, paper, against, runs } in &self.systems {
             let done: Vec<Outcome> =
                 runs.iter().filter_map(|run| run.outcome(out).transpose()).collect::<Result<_>>()?;
             let dev = spread(done.iter().filter_map(|outcome| outcome.dev.as_ref()?.get(first)));
             let cell = |column: &String| spread(done.iter().filter_map(|outcome| outcome.test.get(column)));
-            let cells: Vec<String> = self.columns.iter().map(cell).collect();
+            let mut cells: Vec<String> = self.columns.iter().map(cell).collect();
+            let others = self.systems.iter().filter(|other| Some(&other.name) == against.as_ref());
+            let mut gains = Vec::new();
+            for (run, other) in runs.iter().zip(others.flat_map(|other| &other.runs)) {
+                let figure = |run: &Run| anyhow::Ok(run.outcome(out)?.and_then(|done| done.test.get(first).copied()));
+                gains.extend(figure(run)?.zip(figure(other)?).map(|(own, other)| own - other));
+            }
+            cells.extend(compares.then(|| interval(&gains)));
             write!(text, "\n| {name} | {} of {} | {dev} | {} | {paper} |", done.len(), runs.len(), cells.join(" | "))?;
         }
         Ok(text)
-    }
-}
-
-/// The mean, and of several values their sample standard deviation.
-fn spread<'a>(values: impl Iterator<Item = &'a f32>) -> String {
-    let values: Vec<f32> = values.copied().collect();
-    let (count, total) = (values.len() as f32, values.iter().sum::<f32>());
-    let squares: f32 = values.iter().map(|value| (value - total / count).powi(2)).sum();
-    match values[..] {
-        [] => String::new(),
-        [only] => format!("{only:.1}"),
-        _ => format!("{:.1} ± {:.1}", total / count, (squares / (count - 1.0)).sqrt()),
     }
 }
 
@@ -148,13 +163,14 @@ impl Run {
         Ok(self.outcome(out)?.is_some())
     }
 
-    /// Trains, or carries on training, and scores the last epoch's model on the CPU, where search is faster.
+    /// Trains, or carries on training, and scores the model on the CPU, where search is faster.
     pub fn carry_out(&self, corpora: &Path, out: &Path, pass: &Pass) -> Result<()> {
         let (folder, data) = (out.join(&self.name), self.recipe.data.iter().map(|file| corpora.join(file)).collect());
         let [dev, test] = [self.recipe.dev.as_ref(), Some(&self.test)].map(|file| Some(corpora.join(file?)));
         // So that a wrong name shows before the training, not after it.
         dev.iter().chain(&test).try_for_each(|file| rows::each(&[file], |_| Ok(())))?;
-        train(&Recipe { data, dev: None, written_weight: 0.0, ..self.recipe.clone() }, &folder, pass)?;
+        let chooses_by = dev.clone().filter(|_| self.recipe.best_of > 0);
+        train(&Recipe { data, dev: chooses_by, written_weight: 0.0, ..self.recipe.clone() }, &folder, pass)?;
         let model = Model::load(Some(&folder))?;
         let figures = |file: PathBuf| -> Result<Figures> {
             let score = score(model.clone(), &file, self.recipe.history, &Pass::new(&Device::Cpu))?;

@@ -8,6 +8,7 @@ mod notation;
 mod parser;
 mod parts;
 mod spans;
+mod statistics;
 
 pub use corpus::{Example, Program, is_foreign, read};
 pub use course::WordwiseCourse;

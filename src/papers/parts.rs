@@ -46,7 +46,7 @@ impl Program {
         self.tokens.len()
     }
 
-    /// The outermost named arguments or, if there are none, the arguments of the request.
+    /// The outermost named arguments or, if there are none, the arguments of the outermost form.
     fn arguments(&self) -> Vec<Range<usize>> {
         let (mut found, mut at) = (Vec::new(), 0);
         while let Some(start) = (at..self.tokens.len()).find(|&at| is_name(&self.tokens[at])) {
@@ -54,7 +54,7 @@ impl Program {
             found.push(start..at);
         }
         if found.is_empty() {
-            at = 1 + usize::from(self.tokens[0] == "(Yield");
+            at = 1;
             while self.tokens.get(at).is_some_and(|token| token != ")") {
                 found.push(at..self.end(at));
                 at = self.end(at);

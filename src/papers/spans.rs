@@ -11,6 +11,8 @@ const STOP_WORDS: [&str; 14] =
     ["a", "an", "the", "i", "d", "m", "s", "is", "it", "that", "please", "you", "can", "like"];
 /// A link must be this many times as likely as none.
 const MARGIN: f32 = 2.0;
+/// A consecutive span does not reach over more words than this that are aligned to nothing.
+const WIDEST_GAP: usize = 3;
 
 /// For each token of a program, the words of its utterance that it is aligned to.
 pub type Links = Vec<BTreeSet<usize>>;
@@ -117,15 +119,22 @@ impl WordAligner {
     }
 }
 
+/// The words from the first to the last of `own`. Where another's word or a wide gap parts them, a link has strayed, and
+/// only the stretch with most of them counts.
+fn stretch(own: &BTreeSet<usize>, linked: &BTreeSet<usize>) -> BTreeSet<usize> {
+    let own = Vec::from_iter(own.iter().copied());
+    let runs = own.chunk_by(|&word, &next| next - word <= WIDEST_GAP + 1 && linked.range(word + 1..next).count() == 0);
+    runs.max_by_key(|run| run.len()).into_iter().flat_map(|run| run[0]..=run[run.len() - 1]).collect()
+}
+
 /// Algorithm 1. Every token of a sub-program gets all the words that any of them has, and if the span is to be
 /// `consecutive`, those between. The sketch gets the rest of the first `words`.
 pub fn spans(links: &Links, parts: &[Vec<usize>], consecutive: bool, words: usize) -> Links {
     let mut spans = vec![BTreeSet::new(); links.len()];
+    let linked: BTreeSet<usize> = parts.iter().flatten().flat_map(|&token| &links[token]).copied().collect();
     for part in parts {
-        let mut span: BTreeSet<usize> = part.iter().flat_map(|&token| &links[token]).copied().collect();
-        if let (true, Some(&first), Some(&last)) = (consecutive, span.first(), span.last()) {
-            span.extend(first..=last);
-        }
+        let own: BTreeSet<usize> = part.iter().flat_map(|&token| &links[token]).copied().collect();
+        let span = if consecutive { stretch(&own, &linked) } else { own };
         part.iter().for_each(|&token| spans[token].extend(&span));
     }
     let left: BTreeSet<usize> = (0..words).filter(|word| !spans.iter().any(|span| span.contains(word))).collect();

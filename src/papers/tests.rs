@@ -43,6 +43,15 @@ fn a_consecutive_span_takes_in_the_words_between_and_the_sketch_gets_the_rest() 
 }
 
 #[test]
+fn a_stray_link_stretches_no_span_over_anothers_words_or_a_wide_gap() {
+    let program = Program::new("(CreateEvent (attendees_? (FindManager Jean)) (start_? (Friday)))");
+    let links = [("(attendees_?", "Book"), ("Jean", "Jean"), ("(FindManager", "manager"), ("(Friday)", "Friday")];
+    for text in ["Book Friday with Jean 's manager", "Book me some more time with Jean 's manager Friday"] {
+        assert_eq!(span_of(text, &program, &links, true)("Jean"), "Jean 's manager");
+    }
+}
+
+#[test]
 fn a_span_with_gaps_has_only_the_aligned_words_and_sub_programs_may_overlap() {
     let program = Program::new("ASK WHERE { ?x0 edited_by ?x1 . ?x1 art_directed M1 . ?x1 gender female }");
     let links = [
@@ -65,7 +74,7 @@ fn each_notation_has_its_sub_programs() {
     );
     assert_eq!(spelled(&lisp, lisp.holes()), [r#"(?= " a ) b " )"#, "(DateTime.date_? (Today) )"]);
     let unnamed = Program::new(r#"(Yield (FindManager (Named "Jo") "x"))"#);
-    assert_eq!(spelled(&unnamed, unnamed.parts()), [r#"(Named " Jo " )"#, r#"" x ""#]);
+    assert_eq!(spelled(&unnamed, unnamed.parts()), [r#"(FindManager (Named " Jo " ) " x " )"#]);
     let sql = Program::new(
         r#"SELECT F.ID FROM F , C WHERE ( F.TO = C.CODE AND C.NAME = "city0" ) AND F.DAY BETWEEN 3 AND 4 ;"#,
     );
@@ -155,7 +164,7 @@ fn attention_on_aligned_words(model: &Path, recipe: &Recipe) -> f32 {
     let network = Network::new(&mut Builder::fixed(model.weights, &pass), &model.description.shape).unwrap();
     let mut shares = Vec::new();
     for lesson in WordwiseCourse::plan(recipe).unwrap().0.batches(0).iter().take(10).flatten() {
-        let attention = lesson.predict(&network, &mut pass).unwrap().0.attention.to_vec2::<f32>().unwrap();
+        let attention = lesson.predict(&network, &mut pass).unwrap().0.heads.to_vec2::<f32>().unwrap();
         let taught = lesson.targets.iter().zip(&attention).filter(|(target, _)| !target.attend.is_empty());
         shares.extend(taught.map(|(target, row)| target.attend.iter().map(|&token| row[token]).sum::<f32>()));
     }

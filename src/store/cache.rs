@@ -1,8 +1,9 @@
 //! The files of the index: checked sections of postcard values. Whatever is wrong with one, it reads as missing.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
+use std::sync::{Arc, Mutex};
 
 use anyhow::Result;
 use flate2::Crc;
@@ -12,7 +13,7 @@ use super::disk;
 
 pub const FOLDER: &str = "index";
 /// Another release may read a message differently, so it starts afresh too.
-const VERSION: &str = concat!("attendant index 2 ", env!("CARGO_PKG_VERSION"), "\n");
+const VERSION: &str = concat!("attendant index 3 ", env!("CARGO_PKG_VERSION"), "\n");
 
 fn checksum(bytes: &[u8]) -> [u8; 4] {
     let mut crc = Crc::new();
@@ -32,18 +33,38 @@ pub fn save<'a>(path: &Path, sections: impl IntoIterator<Item = &'a [u8]>) -> Re
     disk::write_quickly(path, &bytes)
 }
 
-/// The sections in order, each read when it is asked for. They end early at one that is damaged.
-pub fn load(path: &Path) -> Option<impl Iterator<Item = Vec<u8>> + use<>> {
+/// A part of a file, not yet read. It keeps the file open, so it stays the same when another is saved.
+pub struct Section {
+    file: Arc<Mutex<File>>,
+    start: u64,
+    length: u32,
+    checksum: [u8; 4],
+}
+
+impl Section {
+    /// `None` if it is damaged.
+    pub fn read(&self) -> Option<Vec<u8>> {
+        let bytes = read_at(&self.file, self.start, self.length as usize)?;
+        (checksum(&bytes) == self.checksum).then_some(bytes)
+    }
+}
+
+fn read_at(file: &Mutex<File>, start: u64, length: usize) -> Option<Vec<u8>> {
+    let (mut file, mut bytes) = (file.lock().ok()?, Vec::with_capacity(length));
+    file.seek(SeekFrom::Start(start)).ok()?;
+    ((&*file).take(length as u64).read_to_end(&mut bytes).ok()? == length).then_some(bytes)
+}
+
+/// The sections in order. They end early where the file does.
+pub fn load(path: &Path) -> Option<impl Iterator<Item = Section> + use<>> {
     let size = path.metadata().ok().filter(|found| found.is_file())?.len();
-    let file = File::open(path).ok()?;
-    let take = move |length: u64| {
-        let mut bytes = Vec::with_capacity(length.min(size) as usize);
-        ((&file).take(length).read_to_end(&mut bytes).ok()? as u64 == length).then_some(bytes)
-    };
-    take(VERSION.len() as u64).filter(|found| found == VERSION.as_bytes())?;
+    let (file, mut next) = (Arc::new(Mutex::new(File::open(path).ok()?)), VERSION.len() as u64);
+    read_at(&file, 0, VERSION.len()).filter(|found| found == VERSION.as_bytes())?;
     let section = move || {
-        let head = take(8)?;
-        take(u32::from_le_bytes(*head.first_chunk()?).into()).filter(|bytes| checksum(bytes) == head[4..])
+        let head = read_at(&file, next, 8)?;
+        let (start, length) = (next + 8, u32::from_le_bytes(*head.first_chunk()?));
+        next = start + u64::from(length);
+        (next <= size).then_some(Section { file: file.clone(), start, length, checksum: *head.last_chunk()? })
     };
     Some(std::iter::from_fn(section).fuse())
 }

@@ -236,7 +236,7 @@ impl Diary {
     }
 
     fn load_index(&mut self, path: &Path) {
-        let Some(section) = cache::load(path).and_then(|mut sections| sections.next()) else { return };
+        let Some(section) = cache::load(path).and_then(|mut sections| sections.next()?.read()) else { return };
         let mut input = section.as_slice();
         let next = || {
             let (path, stamp, uid, reach): (&str, Stamp, _, _) = take(&mut input)?;

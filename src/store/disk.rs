@@ -71,6 +71,10 @@ pub fn time(metadata: &fs::Metadata) -> u64 {
     since.map_or(0, |since| since.as_nanos() as u64)
 }
 
+pub fn folder_time(folder: &Path) -> Option<u64> {
+    folder.metadata().ok().map(|metadata| time(&metadata))
+}
+
 /// A folder's time, if it is sure to differ after the next change. A missing folder has one too.
 pub fn settled_time(folder: &Path) -> Option<u64> {
     let Ok(metadata) = folder.metadata() else { return Some(0) };

@@ -1,5 +1,7 @@
 //! Changes the home, one holder of its lock at a time.
 
+use std::path::PathBuf;
+
 use anyhow::{Context, Result, ensure};
 
 use super::journal::{Content, Journal, Step};
@@ -37,17 +39,14 @@ impl Store {
         })
     }
 
-    /// Lets the messages that these steps move keep their keys.
-    fn follow(&mut self, steps: &[Step]) {
-        for step in steps {
-            if let Step::Move { from, to } = step {
-                let (from, to) = (
-                    self.home.join(from.strip_prefix(&self.home).unwrap_or(from)),
-                    self.home.join(to.strip_prefix(&self.home).unwrap_or(to)),
-                );
-                self.mail.follow(&from, &to);
-            }
-        }
+    /// Lets the messages that these steps move keep their keys, and gives their paths.
+    fn follow(&mut self, steps: &[Step]) -> Vec<(PathBuf, PathBuf)> {
+        let whole = |path: &PathBuf| self.home.join(path.strip_prefix(&self.home).unwrap_or(path));
+        let paths =
+            |step: &Step| if let Step::Move { from, to } = step { Some((whole(from), whole(to))) } else { None };
+        let moves = Vec::from_iter(steps.iter().filter_map(paths));
+        moves.iter().for_each(|(from, to)| self.mail.follow(from, to));
+        moves
     }
 
     /// Takes back a change that was broken off, and carries out what is due. Each trouble is reported once.
@@ -81,7 +80,7 @@ impl Store {
         self.warnings.extend(troubles.into_iter().filter(|trouble| self.reported.insert(trouble.clone())));
     }
 
-    fn draft(&self, key: MessageKey) -> Option<std::path::PathBuf> {
+    fn draft(&self, key: MessageKey) -> Option<PathBuf> {
         self.mail.get(key).filter(|(_, message)| message.folder == Folder::Drafts).map(|(file, _)| file.path())
     }
 }
@@ -91,17 +90,23 @@ impl Ledger for Store {
         let apply = |store: &mut Self| {
             let steps = plan::plan(store, changes)?;
             let moves = Vec::from_iter(steps.iter().filter(|step| matches!(step, Step::Move { .. })).cloned());
+            let only_moves = moves.len() == steps.len();
             store.journal().commit(steps, summary, Some(&store.chat))?;
-            store.follow(&moves);
+            let moves = store.follow(&moves);
+            if only_moves {
+                store.mail.take_renames(&moves);
+            }
             Ok(())
         };
-        self.exclusively(apply).map_err(refusal)
+        let is_filing =
+            |change: &Change| matches!(change, Change::Move(..) | Change::Flag(..) | Change::MarkUnread(..));
+        if changes.iter().all(is_filing) { self.with_lock(apply) } else { self.exclusively(apply) }.map_err(refusal)
     }
 
     fn undo(&mut self) -> Result<Option<String>, Refusal> {
         let undo = |store: &mut Self| {
             let undone = store.journal().undo(&store.chat)?;
-            undone.iter().for_each(|(_, steps)| store.follow(steps));
+            undone.iter().for_each(|(_, steps)| _ = store.follow(steps));
             Ok(undone.map(|(summary, _)| summary))
         };
         self.exclusively(undo).map_err(refusal)
@@ -111,7 +116,11 @@ impl Ledger for Store {
         let mark = |store: &mut Self| {
             let from = store.mail.get(key).context(Refusal::Stale)?.0.path();
             let to = mail::reflagged_path(&from, &Flags::of(&from).with('S', true));
-            if from == to { Ok(()) } else { disk::rename(&from, &to) }
+            if from != to {
+                disk::rename(&from, &to)?;
+                store.mail.take_renames(&[(from, to)]);
+            }
+            Ok(())
         };
         self.with_lock(mark).map_err(refusal)
     }

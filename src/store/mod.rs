@@ -169,9 +169,14 @@ impl Store {
 
     /// Picks up what other programs have changed, and carries out what has come due. Cheap when that is nothing.
     pub fn refresh(&mut self) {
+        self.refresh_mail();
+        self.refresh_shelves();
+    }
+
+    /// The same without the events and cards.
+    pub fn refresh_mail(&mut self) {
         self.catch_up();
         self.mail.refresh(&mut self.warnings);
-        self.refresh_shelves();
     }
 
     fn refresh_shelves(&mut self) {

@@ -50,10 +50,15 @@ pub struct Report {
     pub check: [f32; 2],
 }
 
+/// From the check set's exact match before and after.
+fn has_forgotten([before, after]: [f32; 2]) -> bool {
+    after < before - TOLERANCE
+}
+
 impl Report {
     /// Why the new model should not be used, if it shouldn't.
     pub fn objection(&self) -> Option<&'static str> {
-        if self.check[1] < self.check[0] - TOLERANCE {
+        if has_forgotten(self.check) {
             return Some("it got worse on the check set");
         }
         if self.taught[1] == 0.0 {
@@ -139,7 +144,7 @@ pub fn adapt(
     };
     let mut batches = lesson::batches(teacher.lessons(&dialogues, &recipe, random).into_iter(), &recipe);
     batches.truncate(steps);
-    let learner = Learner::new(base.weights.clone(), &base.description.shape, &recipe, pass.clone())?;
+    let learner = Learner::new(base.weights.clone(), &base.description.shape, &recipe, pass.clone().rounding())?;
     let bar = ProgressBar::new(batches.len() as u64);
     for (at, shares) in bar.wrap_iter(batches.iter().enumerate()) {
         learner.learn(shares, at + 1, recipe.rates((at as f32 + 0.5) / batches.len() as f32))?;
@@ -153,7 +158,7 @@ pub fn adapt(
     };
     let ((mut after, mut unlearned), mut model) = keeping(SHARES[0])?;
     for share in &SHARES[1..] {
-        if after[1] < before[1] - TOLERANCE {
+        if has_forgotten([before[1], after[1]]) {
             ((after, unlearned), model) = keeping(*share)?;
         }
     }

@@ -24,6 +24,9 @@ pub struct Checkpoint {
     pub batch: usize,
     pub step: usize,
     pub seconds: f64,
+    /// The dev score of the model that is kept, once the recipe chooses by it.
+    #[serde(default)]
+    pub best: Option<f32>,
 }
 
 impl Checkpoint {
@@ -39,6 +42,7 @@ impl Checkpoint {
                 batch: 0,
                 step: 0,
                 seconds: 0.0,
+                best: None,
             };
             return Ok((new, None));
         }

@@ -181,7 +181,7 @@ impl Teacher<'_> {
                 let attend = prior.clone().filter(|_| copy.is_empty()).unwrap_or_default();
                 let row = lesson.steps.len();
                 lesson.steps.push(progress.input(0, row, self.symbols));
-                lesson.targets.push(Target { generate, copy, attend });
+                lesson.targets.push(Target { generate, copy, attend, mean_of: None });
                 progress = progress.then(choice, row)?;
             }
         }

@@ -97,7 +97,7 @@ fn batches(model: &Model, dialogues: &[Dialogue], recipe: &Recipe) -> Result<Vec
 pub fn pace(model: &Model, dialogues: &[Dialogue], pass: &Pass) -> Result<Pace> {
     let (recipe, shape) = (Recipe::shipped()?, &model.description.shape);
     let (recipe, timed) = if pass.device.is_cpu() { (recipe, TIMED_STEPS) } else { (recipe.on_gpu(), GPU_TIMED_STEPS) };
-    let learner = Learner::new(model.weights.clone(), shape, &recipe, pass.clone())?;
+    let learner = Learner::new(model.weights.clone(), shape, &recipe, pass.clone().rounding())?;
     let batches = batches(model, dialogues, &recipe)?;
     learner.learn(&batches[0], 1, [1e-5; 2])?;
     pass.device.synchronize()?;

@@ -6,7 +6,7 @@ use super::align::Aligner;
 use super::augment::{Donors, Lexicon, add_noise, chain, join, stands_alone, swap_in_group, swap_strings};
 use super::dialogue::{Dialogue, Turn, is_grounded};
 use super::lesson::{self, Lesson, Teacher};
-use super::{Recipe, Sources, generate};
+use super::{Recipe, Sources, generate, rarity};
 use crate::parser::{Symbols, Tokeniser};
 
 /// One in so many of the filler's requests is offered to the generator.
@@ -19,6 +19,8 @@ pub struct Mix<'a> {
     openings: Vec<Turn>,
     /// Never trained on: the held-out users' dialogues, then those kept back from the corpora.
     pub held_out: Vec<Dialogue>,
+    /// How many times an epoch holds each written dialogue.
+    weights: Vec<f32>,
     lexicon: Lexicon,
     aligner: Aligner,
     donors: Donors,
@@ -35,19 +37,20 @@ impl<'a> Mix<'a> {
         let aligner = Aligner::train(turns());
         let donors = Donors::new(turns(), &aligner);
         let held_out = [&sources.held_out_users[..], &sources.held_out].concat();
-        Self { recipe, sources, openings, held_out, lexicon, aligner, donors }
+        let weights = rarity::weights(&sources.written, recipe.written_weight, recipe.rare_weight);
+        Self { recipe, sources, openings, held_out, weights, lexicon, aligner, donors }
     }
 
     /// In random order.
     pub fn dialogues(&self, epoch: usize) -> Vec<Dialogue> {
         let (recipe, sources, random) = (self.recipe, &self.sources, &mut self.recipe.random(epoch));
-        let mut dialogues = drawn(&sources.smcalflow, recipe.smcalflow_weight, random);
+        let mut dialogues = drawn(&sources.smcalflow, &vec![recipe.smcalflow_weight; sources.smcalflow.len()], random);
         dialogues.extend(sources.labelled.iter().cloned());
         let filler = random.choose_multiple(&sources.filler, recipe.filler_turns);
         dialogues.extend(filler.into_iter().map(|turn| vec![turn.clone()]));
         dialogues.iter_mut().for_each(|dialogue| self.vary(dialogue, random));
 
-        let mut written = drawn(&sources.written, recipe.written_weight, random);
+        let mut written = drawn(&sources.written, &self.weights, random);
         written.extend(join(&sources.written, recipe.joined_turns, random).into_iter().map(|turn| vec![turn]));
         for dialogue in &mut written {
             if random.f32() >= recipe.untouched {
@@ -90,8 +93,8 @@ impl<'a> Mix<'a> {
     }
 }
 
-/// Each dialogue `weight` times. What is left over of the weight is the chance of once more.
-fn drawn(dialogues: &[Dialogue], weight: f32, random: &mut Rng) -> Vec<Dialogue> {
-    let mut times = || weight as usize + usize::from(random.f32() < weight.fract());
-    dialogues.iter().flat_map(|dialogue| std::iter::repeat_n(dialogue, times())).cloned().collect()
+/// Each dialogue as many times as its weight. What is left over of that is the chance of once more.
+fn drawn(dialogues: &[Dialogue], weights: &[f32], random: &mut Rng) -> Vec<Dialogue> {
+    let times = weights.iter().map(|&weight| weight as usize + usize::from(random.f32() < weight.fract()));
+    dialogues.iter().zip(times).flat_map(|(dialogue, times)| std::iter::repeat_n(dialogue, times)).cloned().collect()
 }

@@ -24,6 +24,7 @@ mod offsets;
 mod omission;
 mod overlap;
 mod prepare;
+mod rarity;
 mod recipe;
 pub mod rows;
 mod run;

@@ -60,6 +60,7 @@ pub struct Recipe {
     pub written: PathBuf,
     pub written_weight: f32,
     pub written_share: f32,
+    pub rare_weight: f32,
     pub held_out_users: Vec<String>,
     pub smcalflow_weight: f32,
     pub joined_turns: usize,
@@ -72,6 +73,7 @@ pub struct Recipe {
     pub held_out: f32,
     pub pointer: bool,
     pub coverage: bool,
+    pub input_feeding: bool,
     pub history: usize,
     pub hide_words: f32,
     pub word_dropout: f32,
@@ -86,6 +88,8 @@ pub struct Recipe {
     pub dropout: f32,
     pub supervise: Supervision,
     pub attention_weight: f32,
+    pub attention_mean: bool,
+    pub best_of: usize,
     pub encoder: Stack,
     pub decoder: Stack,
 }
@@ -97,7 +101,11 @@ impl Recipe {
     }
 
     /// The built-in recipe of the `arch` that `changes` names, with those changes.
-    pub fn with(changes: Table) -> Result<Self> {
+    pub fn with(mut changes: Table) -> Result<Self> {
+        if changes.contains_key("attention_weight") {
+            // A weight that is given alone is of the summed loss.
+            changes.entry("attention_mean").or_insert(false.into());
+        }
         let arch = changes.get("arch").cloned().map(Value::try_into).transpose()?;
         let built_in = match arch.unwrap_or_default() {
             Arch::Assistant => include_str!("../../models/assistant.toml"),
@@ -111,7 +119,7 @@ impl Recipe {
         ensure!(!counts.contains(&0), "`epochs`, `threads` and `batch_tokens` must be above 0");
         let shares = [recipe.held_out, recipe.warm_up, recipe.dropout];
         ensure!(shares.iter().all(|x| (0.0..1.0).contains(x)), "`held_out`, `warm_up` and `dropout` must be under 1");
-        let weights = [recipe.written_weight, recipe.smcalflow_weight];
+        let weights = [recipe.written_weight, recipe.rare_weight, recipe.smcalflow_weight];
         ensure!(weights.iter().all(|x| (0.0..=100.0).contains(x)), "the weights of the data must be from 0 to 100");
         ensure!(recipe.history <= MAX_HISTORY, "`history` must be from 0 to {MAX_HISTORY}");
         let sized = |stack: Stack| stack.layers > 0 && stack.width > 0;

@@ -7,20 +7,20 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-/// Gives each row to `take`, and names the line of one that it refuses. `FILE#16` is a file's first 16 rows, and
-/// `FILE#1/2` and `FILE#2/2` are its odd and its even ones.
+/// Gives each row to `take`, and names the line of one that it refuses. `FILE#16` is a file's first 16 rows,
+/// `FILE#1/2` and `FILE#2/2` are its odd and its even ones, and `FILE#3,5,8` is those three.
 pub fn each(files: &[impl AsRef<Path>], mut take: impl FnMut(Value) -> Result<()>) -> Result<()> {
     for name in files.iter().map(AsRef::as_ref) {
-        let (file, [first, step, count]) = match name.to_str().and_then(|name| name.rsplit_once('#')) {
+        let (file, is_chosen) = match name.to_str().and_then(|name| name.rsplit_once('#')) {
             Some((file, part)) if !name.exists() => {
-                let wrong = || format!("{} is no file, and #{part} is neither like #16 nor like #1/2", name.display());
+                let wrong = || format!("{} is no file, and #{part} is not like #16, #1/2 or #3,5,8", name.display());
                 (Path::new(file), choice(part).with_context(wrong)?)
             }
-            _ => (name, [0, 1, usize::MAX]),
+            _ => (name, Box::new(|_| true) as Choice),
         };
         let text = text(file).with_context(|| format!("can't read {}", file.display()))?;
         let lines = text.lines().enumerate().filter(|(_, line)| !line.trim().is_empty());
-        for (at, line) in lines.skip(first).step_by(step).take(count) {
+        for (_, (at, line)) in lines.enumerate().filter(|&(row, _)| is_chosen(row)) {
             let row = serde_json::from_str(line).context("it is not JSON");
             row.and_then(&mut take).with_context(|| format!("{}, line {}", file.display(), at + 1))?;
         }
@@ -28,12 +28,22 @@ pub fn each(files: &[impl AsRef<Path>], mut take: impl FnMut(Value) -> Result<()
     Ok(())
 }
 
-/// The first row, the step between rows, and the most rows.
-fn choice(part: &str) -> Result<[usize; 3]> {
-    let Some((which, parts)) = part.split_once('/') else { return Ok([0, 1, part.parse()?]) };
-    let (which, parts) = (which.parse()?, parts.parse()?);
-    ensure!((1..=parts).contains(&which), "there is no part {which} of {parts}");
-    Ok([which - 1, parts, usize::MAX])
+/// Whether a row, counted from 0, is wanted.
+type Choice = Box<dyn Fn(usize) -> bool>;
+
+fn choice(part: &str) -> Result<Choice> {
+    let numbers: Vec<usize> = part.split([',', '/']).map(str::parse).collect::<Result<_, _>>()?;
+    Ok(match numbers[..] {
+        [count] => Box::new(move |row| row < count),
+        [which, parts] if part.contains('/') => {
+            ensure!((1..=parts).contains(&which), "there is no part {which} of {parts}");
+            Box::new(move |row| row % parts == which - 1)
+        }
+        _ => {
+            ensure!(!part.contains('/') && !numbers.contains(&0), "rows are listed from 1, with commas");
+            Box::new(move |row| numbers.contains(&(row + 1)))
+        }
+    })
 }
 
 /// The CRC-32 of these texts, one after another.
@@ -71,6 +81,7 @@ mod tests {
             each(&[format!("{}{suffix}", file.path().display())], take).ok().map(|()| rows)
         };
         assert_eq!(["", "#2", "#1/2", "#2/2"].map(|suffix| rows(suffix).unwrap()), ["12345", "12", "135", "24"]);
-        assert_eq!(["#0/2", "#3/2", "#x"].map(rows), [None, None, None]);
+        assert_eq!(rows("#2,3,5").unwrap(), "235");
+        assert_eq!(["#0/2", "#3/2", "#x", "#0,1"].map(rows), [None, None, None, None]);
     }
 }

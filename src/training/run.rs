@@ -26,7 +26,7 @@ const GPU_LOSS_EVERY: usize = 32;
 const GPU_AHEAD: usize = 3;
 
 /// Trains by the recipe, or carries on with the run in `out`. A usable model is written there after each epoch, or
-/// on a GPU after the first, the last and one every minute and a half.
+/// on a GPU after the first, the last and one every minute and a half. Of the last `best_of`, the best on dev stays.
 pub fn train(recipe: &Recipe, out: &Path, pass: &Pass) -> Result<()> {
     train_until(recipe, out, pass, recipe.epochs)
 }
@@ -54,7 +54,7 @@ pub(super) fn train_until(recipe: &Recipe, out: &Path, pass: &Pass, epochs: usiz
         let (course, ahead) = (&*course, if on_gpu { GPU_AHEAD } else { 0 });
         let mut drawn = (at.epoch..epochs).map(|epoch| scope.spawn(move || course.batches(epoch)));
         let mut coming: VecDeque<_> = drawn.by_ref().take(ahead).collect();
-        let learner = Learner::new(saved.unwrap_or(weights), &description.shape, recipe, pass.clone())?;
+        let learner = Learner::new(saved.unwrap_or(weights), &description.shape, recipe, pass.clone().rounding())?;
         let (before, mut checkpointed, mut written) = (at.seconds, Instant::now(), None::<Instant>);
         let mut checkpoint = |at: &mut Checkpoint, due: bool| -> Result<()> {
             at.seconds = before + launched.elapsed().as_secs_f64();
@@ -74,14 +74,19 @@ pub(super) fn train_until(recipe: &Recipe, out: &Path, pass: &Pass, epochs: usiz
             scope.spawn(move || drop(batches));
             (at.epoch, at.batch) = (at.epoch + 1, 0);
 
-            if !on_gpu || at.epoch == epochs || written.is_none_or(|then| then.elapsed() > GPU_MODEL_EVERY) {
+            let competes = at.epoch + recipe.best_of > recipe.epochs;
+            if !on_gpu || competes || at.epoch == epochs || written.is_none_or(|then| then.elapsed() > GPU_MODEL_EVERY)
+            {
                 let model =
                     Model { description: description.clone(), words: words.clone(), weights: learner.weights()? };
                 let model = course.finish(model, pass)?;
-                model.save(out)?;
-                if let Some(exact_match) = course.score(model, pass)? {
-                    summary += &format!(", dev {:.1}%", 100.0 * exact_match);
+                let is_scored = competes || recipe.best_of == 0;
+                let score = if is_scored { course.score(model.clone(), pass)? } else { None };
+                if score >= at.best {
+                    model.save(out)?;
+                    at.best = score.filter(|_| competes);
                 }
+                summary.extend(score.map(|exact_match| format!(", dev {:.1}%", 100.0 * exact_match)));
                 written = Some(Instant::now());
             }
             let due = at.epoch < recipe.epochs && (!on_gpu || at.epoch == epochs);

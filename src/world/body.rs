@@ -84,7 +84,7 @@ impl fmt::Display for Body {
 /// Where in a message a word is looked for.
 #[derive(Debug, Clone, Copy)]
 pub enum Section {
-    /// The subject, the sender's name and the attachments' names.
+    /// The subject, the sender's name and address, and the attachments' names.
     Heading,
     Text,
 }
@@ -101,7 +101,7 @@ impl Mentions {
 }
 
 impl Message {
-    /// The words of its [`Section::Heading`].
+    /// The words of its [`Section::Heading`], but for the address.
     pub fn heading(&self) -> Vec<String> {
         words(&format!("{} {} {}", self.subject, self.from.name, self.attachments.join(" ")))
     }

@@ -190,8 +190,15 @@ fn ends(cx: Context, days: &Days, look: Look) -> Step<Option<(Date, Date)>> {
     let (clock, today) = (cx.clock, cx.clock.today());
     let one = |day: Date| Some((day, day));
     let of = |days: &Days| period(cx, days, look).map(|period| (period.first(), period.last()));
-    let moved =
-        |days: &Days, by: Span| of(days).map(|(first, last)| Some((first.saturating_add(by), last.saturating_add(by))));
+    let moved = |days: &Days, by: Span| {
+        // The day after a trip is counted from its last day, and the day before from its first.
+        let ends = |(first, last)| match days {
+            Days::Of(_) if by.is_negative() => (first, first),
+            Days::Of(_) => (last, last),
+            _ => (first, last),
+        };
+        of(days).map(ends).map(|(first, last): (Date, Date)| Some((first.saturating_add(by), last.saturating_add(by))))
+    };
     Ok(match days {
         Days::Today(later) => one(plus_days(today, *later)),
         Days::Weekday(weekday) if look == Look::Back => one(coming(*weekday, plus_days(today, -6))),

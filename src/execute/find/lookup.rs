@@ -21,6 +21,7 @@ impl<'a> Lookup<'a> {
             let mut heading = world.mentioning(Section::Heading, word, &is_near);
             for like in akin(word) {
                 let more = world.mentioning(Section::Heading, like, &|other| same_stem(like, other));
+                heading.0.truncate(more.0.len());
                 heading.0.iter_mut().zip(more.0).for_each(|(has, more)| *has |= more);
             }
             (word.as_str(), heading, text)

@@ -18,7 +18,7 @@ use crate::execute::clock::Period;
 use crate::execute::focus::{Kind, Thing, identities};
 use crate::execute::question::Step;
 use crate::language::request::{At, Filter, FolderName, Part, Response, Set, Test};
-use crate::world::{Address, Folder, Message};
+use crate::world::{Address, Folder, Message, Person};
 
 /// What any message may be called.
 const GENERIC: &str = "email emails mail mails message messages one ones thing things stuff";
@@ -298,13 +298,15 @@ fn fit(cx: Context, wanted: &Wanted, message: &Message, in_text: impl Fn(usize) 
 fn on_topic<'m>(cx: Context, topic: &str, messages: Vec<&'m Message>, subject_first: bool) -> (Vec<&'m Message>, bool) {
     let wanted = Wanted::new(topic, GENERIC, VAGUE).or_trimmings();
     let lookup = Lookup::new(cx.world, &wanted.core);
-    let mut senders = HashMap::<&Address, bool, Quick>::default();
-    let mut score = |message: &'m Message| {
-        let by_sender = *senders.entry(&message.from).or_insert_with(|| {
-            let card = cx.card(&message.from);
-            let text = [&card.name, &card.job, &card.company, &message.from.email].into_iter().chain(&card.nicknames);
-            wanted.fit(&[(1.0, &text.flat_map(|text| words(text)).collect())]).share > 0.0
-        });
+    let is_described = |card: &&Person| {
+        let text = [&card.name, &card.job, &card.company].into_iter().chain(&card.nicknames);
+        wanted.fit(&[(1.0, &text.flat_map(|text| words(text)).collect())]).share > 0.0
+    };
+    let cards = cx.people().iter().filter(is_described);
+    let senders: HashSet<String, Quick> =
+        cards.flat_map(|card| &card.emails).map(|email| email.to_lowercase()).collect();
+    let score = |message: &'m Message| {
+        let by_sender = !senders.is_empty() && senders.contains(&message.from.email.to_lowercase());
         let fit = match by_sender || lookup.may_be_in_heading(message) {
             true => fit(cx, &wanted, message, |at| lookup.is_in_text(message, at)),
             false => Some(lookup.share_in_text(message))

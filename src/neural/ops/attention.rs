@@ -28,19 +28,6 @@ impl Links {
         Self { width: keys.iter().map(Vec::len).max().unwrap_or(0), keys: Arc::new(keys), sent: OnceLock::new() }
     }
 
-    /// Calls `visit` with each weight's place, and where that head's part of its query and of its key start.
-    #[inline(always)]
-    fn each(&self, heads: usize, size: usize, mut visit: impl FnMut(usize, usize, usize)) {
-        for (query, keys) in self.keys.iter().enumerate() {
-            for (slot, key) in keys.iter().enumerate() {
-                for head in 0..heads {
-                    let row = query * heads + head;
-                    visit(row * self.width + slot, row * size, (key * heads + head) * size);
-                }
-            }
-        }
-    }
-
     /// The filled part of each head's row of weights.
     fn filled(&self, heads: usize) -> impl Iterator<Item = std::ops::Range<usize>> {
         (0..self.keys.len() * heads).map(move |row| row * self.width..row * self.width + self.keys[row / heads].len())
@@ -48,40 +35,47 @@ impl Links {
 
     /// For each weight, the dot product of its query's and its key's part.
     fn products(&self, heads: usize, queries: &[f32], keys: &[f32]) -> Vec<f32> {
-        let size = queries.len() / self.keys.len() / heads;
-        let mut products = vec![0.0; self.keys.len() * heads * self.width];
-        wide(
+        let (width, mut products) = (queries.len() / self.keys.len(), vec![0.0; self.keys.len() * heads * self.width]);
+        sized(
+            width / heads,
             #[inline(always)]
-            || {
-                self.each(
-                    heads,
-                    size,
-                    #[inline(always)]
-                    |at, query, key| {
-                        products[at] = dot(&queries[query..][..size], &keys[key..][..size]);
-                    },
-                );
+            |size| {
+                for (row, (query, products)) in queries.chunks_exact(size).zip(self.rows(&mut products)).enumerate() {
+                    for (product, key) in products.iter_mut().zip(&self.keys[row / heads]) {
+                        *product = dot(query, &keys[key * width + row % heads * size..][..size]);
+                    }
+                }
             },
         );
         products
     }
 
+    fn rows<'a>(&self, weights: &'a mut [f32]) -> impl Iterator<Item = &'a mut [f32]> {
+        weights.chunks_exact_mut(self.width.max(1))
+    }
+
     /// Weighted sums of `rows` with `length` values in all: of keys for each query, or `backwards`, the reverse.
     fn sums(&self, size: (usize, usize), weights: &[f32], rows: &[f32], length: usize, backwards: bool) -> Vec<f32> {
-        let (heads, size) = size;
-        let mut sums = vec![0.0; length];
-        wide(
+        let ((heads, size), mut sums) = (size, vec![0.0; length]);
+        sized(
+            size,
             #[inline(always)]
-            || {
-                self.each(
-                    heads,
-                    size,
-                    #[inline(always)]
-                    |at, query, key| {
-                        let (to, from) = if backwards { (key, query) } else { (query, key) };
-                        add_scaled(&mut sums[to..][..size], weights[at], &rows[from..][..size]);
-                    },
-                );
+            |size| {
+                for (row, weights) in weights.chunks_exact(self.width.max(1)).enumerate() {
+                    let (query, head) = (row * size, row % heads * size);
+                    let keys = self.keys[row / heads].iter().map(|key| key * heads * size + head).zip(weights);
+                    if backwards {
+                        let own = &rows[query..][..size];
+                        for (key, &weight) in keys {
+                            add_scaled(&mut sums[key..][..size], weight, own);
+                        }
+                    } else {
+                        let own = &mut sums[query..][..size];
+                        for (key, &weight) in keys {
+                            add_scaled(own, weight, &rows[key..][..size]);
+                        }
+                    }
+                }
             },
         );
         sums
@@ -109,6 +103,15 @@ impl Links {
         let keys = self.keys.iter().flat_map(|keys| (0..self.width).map(|at| key(keys, at)));
         Tensor::from_vec(keys.collect(), (self.keys.len(), self.width, 1), &pass.device)
     }
+}
+
+/// Runs `work` on wide vectors, and for the usual size of a head with its loops unrolled.
+#[inline(always)]
+fn sized(size: usize, mut work: impl FnMut(usize)) {
+    wide(
+        #[inline(always)]
+        || if size == 32 { work(32) } else { work(size) },
+    );
 }
 
 /// The rows of `table` that `padded` names: [queries, width, heads, size].
@@ -176,12 +179,17 @@ fn fused_attend<const N: usize>(inputs: [&Tensor; N], links: &Links, heads: usiz
         (links.keys.len(), heads * links.width),
         |inputs| {
             let mut weights = links.products(heads, inputs[0], inputs[1]);
-            for row in links.filled(heads) {
-                if let Some(bias) = inputs.get(2) {
-                    add_scaled(&mut weights[row.clone()], scale.recip(), &bias[row.clone()]);
-                }
-                softmax(&mut weights[row], scale);
-            }
+            wide(
+                #[inline(always)]
+                || {
+                    for row in links.filled(heads) {
+                        if let Some(bias) = inputs.get(2) {
+                            add_scaled(&mut weights[row.clone()], scale.recip(), &bias[row.clone()]);
+                        }
+                        softmax(&mut weights[row], scale);
+                    }
+                },
+            );
             weights
         },
         move |inputs, weights, grad| {
@@ -199,7 +207,8 @@ fn fused_attend<const N: usize>(inputs: [&Tensor; N], links: &Links, heads: usiz
     )
 }
 
-fn softmax(scores: &mut [f32], scale: f32) {
+#[inline(always)]
+pub(super) fn softmax(scores: &mut [f32], scale: f32) {
     let top = scores.iter().copied().fold(f32::NEG_INFINITY, f32::max);
     scores.iter_mut().for_each(|score| *score = exp((*score - top) * scale));
     let factor = scores.iter().sum::<f32>().recip();

@@ -3,7 +3,7 @@
 use candle_core::{Result, Tensor, bail};
 
 use super::fuse::fuse;
-use super::simd::add_scaled;
+use super::simd::{add_scaled, wide};
 use super::{Pass, Route, cuda};
 
 /// `gemm` rearranges the weights whenever the result has more values than this. With only a row for each beam that takes
@@ -23,32 +23,73 @@ impl Pass {
             Route::Cuda => return cuda::linear(x, weight, bias),
             Route::Fused => {}
         }
+        let (rounds, learns) = (self.rounds, x.track_op());
         fuse(
             [x, weight, bias],
             (rows, outputs),
             |[x, weight, bias]| {
-                let mut y = bias.repeat(rows);
-                add_product(&mut y, Matrix::new(x, rows, inputs), Matrix::new(weight, outputs, inputs).transposed());
+                let (mut y, weight) = (bias.repeat(rows), Matrix::new(weight, outputs, inputs).transposed());
+                Factor::new(weight, rounds).add_product(&mut y, Matrix::new(x, rows, inputs));
                 y
             },
             move |[x, weight, _], _, dy| {
                 let (mut dx, mut dweight) = (vec![0.0; x.len()], vec![0.0; weight.len()]);
                 let grad = Matrix::new(dy, rows, outputs);
-                add_product(&mut dx, grad, Matrix::new(weight, outputs, inputs));
-                add_product(&mut dweight, grad.transposed(), Matrix::new(x, rows, inputs));
-                let mut dbias = vec![0.0; outputs];
-                dy.chunks_exact(outputs).for_each(|row| add_scaled(&mut dbias, 1.0, row));
-                [dx, dweight, dbias]
+                if learns {
+                    Factor::new(Matrix::new(weight, outputs, inputs), rounds).add_product(&mut dx, grad);
+                }
+                Factor::new(Matrix::new(x, rows, inputs), rounds).add_product(&mut dweight, grad.transposed());
+                [dx, dweight, column_sums(dy, outputs)]
             },
         )
     }
 }
 
+fn column_sums(values: &[f32], columns: usize) -> Vec<f32> {
+    let mut sums = vec![0.0; columns];
+    wide(
+        #[inline(always)]
+        || {
+            for row in values.chunks_exact(columns) {
+                add_scaled(&mut sums, 1.0, row);
+            }
+        },
+    );
+    sums
+}
+
+/// The right factor of any number of products.
+pub(super) enum Factor<'a> {
+    Floats(Matrix<'a>),
+    #[cfg(target_arch = "x86_64")]
+    Rounded(super::bfloat::Panels),
+}
+
+impl<'a> Factor<'a> {
+    #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+    pub fn new(matrix: Matrix<'a>, rounds: bool) -> Self {
+        #[cfg(target_arch = "x86_64")]
+        if rounds && let Some(panels) = super::bfloat::Panels::new(matrix) {
+            return Self::Rounded(panels);
+        }
+        Self::Floats(matrix)
+    }
+
+    /// `total += left × self`
+    pub fn add_product(&self, total: &mut [f32], left: Matrix) {
+        match self {
+            Self::Floats(right) => add_product(total, left, *right),
+            #[cfg(target_arch = "x86_64")]
+            Self::Rounded(panels) => panels.add_product(total, left),
+        }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Matrix<'a> {
-    values: &'a [f32],
-    size: (usize, usize),
-    strides: (usize, usize),
+    pub values: &'a [f32],
+    pub size: (usize, usize),
+    pub strides: (usize, usize),
 }
 
 impl<'a> Matrix<'a> {
@@ -100,6 +141,25 @@ pub(super) fn add_product(total: &mut [f32], left: Matrix, right: Matrix) {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    /// Small whole numbers lose nothing to rounding.
+    #[test]
+    fn a_rounded_product_is_the_same_however_its_factors_lie() {
+        let values = |count: usize| (0..count).map(|at| (at * 7 % 11) as f32 - 5.0).collect::<Vec<_>>();
+        for (rows, inner, columns) in [(1, 2, 2), (37, 19, 131), (6, 64, 64), (13, 1, 5), (5, 97, 1), (0, 4, 4)] {
+            let (left, right) = (values(rows * inner), values(inner * columns));
+            for left in [Matrix::new(&left, rows, inner), Matrix::new(&left, inner, rows).transposed()] {
+                for right in [Matrix::new(&right, inner, columns), Matrix::new(&right, columns, inner).transposed()] {
+                    let [exact, rounded] = [false, true].map(|rounds| {
+                        let mut total = vec![1.0; rows * columns];
+                        Factor::new(right, rounds).add_product(&mut total, left);
+                        total
+                    });
+                    assert_eq!(exact, rounded, "{rows} x {inner} x {columns}");
+                }
+            }
+        }
+    }
 
     #[test]
     fn a_product_is_the_same_in_strips_and_whole() {

@@ -5,7 +5,10 @@
 
 mod activation;
 mod attention;
+#[cfg(target_arch = "x86_64")]
+mod bfloat;
 pub mod cuda;
+mod feeding;
 pub mod fuse;
 mod linear;
 mod norm;
@@ -29,6 +32,7 @@ pub struct Pass {
     pub device: Device,
     pub(super) route: Route,
     dropout: Option<(f32, fastrand::Rng)>,
+    rounds: bool,
 }
 
 impl Pass {
@@ -39,12 +43,17 @@ impl Pass {
             Device::Cuda(_) => Route::Cuda,
             Device::Metal(_) => Route::Plain,
         };
-        Self { device: device.clone(), route, dropout: None }
+        Self { device: device.clone(), route, dropout: None, rounds: false }
     }
 
     /// Candle's plain ops, on any device.
     pub fn plain(self) -> Self {
         Self { route: Route::Plain, ..self }
+    }
+
+    /// Lets matrix products round their factors to bfloat16 on a CPU where that is faster. It is for training.
+    pub fn rounding(self) -> Self {
+        Self { rounds: true, ..self }
     }
 
     pub fn is_fused(&self) -> bool {

@@ -16,10 +16,10 @@ const REMEMBER: f32 = 1.0;
 /// For each row, the state that it carries on from. States are numbered with the initial ones first, then the rows'.
 #[derive(Debug, Clone)]
 pub struct Chain {
-    initial: usize,
-    previous: Vec<usize>,
+    pub(super) initial: usize,
+    pub(super) previous: Vec<usize>,
     /// The rows that can be computed together, in order.
-    levels: Vec<Vec<usize>>,
+    pub(super) levels: Vec<Vec<usize>>,
 }
 
 impl Chain {
@@ -71,10 +71,8 @@ impl Pass {
         if !self.is_fused() {
             return chain.unroll(initial, self, |rows, before| {
                 let kept = before.narrow(1, 0, width)?.contiguous()?.matmul(&recurrent.t()?)?;
-                let gates = (self.rows(gates, rows.iter().copied())? + kept)?.chunk(4, 1)?;
-                let remembered = (sigmoid(&(&gates[1] + f64::from(REMEMBER))?)? * before.narrow(1, width, width)?)?;
-                let cell = (remembered + (sigmoid(&gates[0])? * gates[3].tanh()?)?)?;
-                Tensor::cat(&[&(sigmoid(&gates[2])? * cell.tanh()?)?, &cell], 1)
+                let gates = (self.rows(gates, rows.iter().copied())? + kept)?;
+                Tensor::cat(&plain_cell(&gates, &before.narrow(1, width, width)?)?, 1)
             });
         }
         let cells = Arc::new(Cells { chain: chain.clone(), width, opened: OnceLock::new() });
@@ -86,6 +84,14 @@ impl Pass {
             move |[_, recurrent, initial], states, grad| again.backward(recurrent, &[initial, states].concat(), grad),
         )
     }
+}
+
+/// The output and the cell, from the gates' sums and the cell before.
+pub(super) fn plain_cell(gates: &Tensor, before: &Tensor) -> Result<[Tensor; 2]> {
+    let gates = gates.chunk(4, 1)?;
+    let remembered = (sigmoid(&(&gates[1] + f64::from(REMEMBER))?)? * before)?;
+    let cell = (remembered + (sigmoid(&gates[0])? * gates[3].tanh()?)?)?;
+    Ok([(sigmoid(&gates[2])? * cell.tanh()?)?, cell])
 }
 
 struct Cells {
@@ -154,7 +160,7 @@ impl Cells {
 }
 
 /// The first `taken` values of each of these rows.
-fn gather(table: &[f32], stride: usize, taken: usize, rows: impl Iterator<Item = usize>) -> Vec<f32> {
+pub(super) fn gather(table: &[f32], stride: usize, taken: usize, rows: impl Iterator<Item = usize>) -> Vec<f32> {
     rows.map(|row| &table[row * stride..][..taken]).collect::<Vec<_>>().concat()
 }
 
@@ -165,7 +171,7 @@ fn logistic(x: f32) -> f32 {
 }
 
 #[inline(always)]
-fn tanh(x: f32) -> f32 {
+pub(super) fn tanh(x: f32) -> f32 {
     2.0 * logistic(2.0 * x) - 1.0
 }
 
@@ -178,7 +184,7 @@ fn quarters(gates: &mut [f32], width: usize) -> [&mut [f32]; 4] {
 
 /// Applies the activations to `gates`, and writes the new output and cell.
 #[inline(always)]
-fn advance(gates: &mut [f32], before: &[f32], state: &mut [f32]) {
+pub(super) fn advance(gates: &mut [f32], before: &[f32], state: &mut [f32]) {
     let width = before.len();
     let ([input, forget, output, candidate], (out, cell)) = (quarters(gates, width), state.split_at_mut(width));
     for at in 0..width {
@@ -191,7 +197,7 @@ fn advance(gates: &mut [f32], before: &[f32], state: &mut [f32]) {
 
 /// Replaces the activated `gates` by the gradients of their sums, and adds to the gradient of the cell before.
 #[inline(always)]
-fn retreat(gates: &mut [f32], [before, cell]: [&[f32]; 2], dstate: &[f32], dbefore: &mut [f32]) {
+pub(super) fn retreat(gates: &mut [f32], [before, cell]: [&[f32]; 2], dstate: &[f32], dbefore: &mut [f32]) {
     let width = before.len();
     let ([input, forget, output, candidate], (dout, dcell)) = (quarters(gates, width), dstate.split_at(width));
     for at in 0..width {

@@ -1,13 +1,22 @@
-//! Small loops written so that the compiler vectorises them, and the run-time switch to AVX2.
+//! Small loops written so that the compiler vectorises them, and the run-time switch to AVX2 or AVX-512.
 
 #[cfg(target_arch = "x86_64")]
 pub fn has_avx2() -> bool {
     is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma")
 }
 
-/// Runs `work` compiled for AVX2 where the CPU has it. Mark the closure `#[inline(always)]`, or it stays as it was.
+/// Runs `work` compiled for the widest vectors that the CPU has. Mark the closure `#[inline(always)]`, or it stays as it was.
 #[inline(always)]
 pub fn wide<R>(work: impl FnOnce() -> R) -> R {
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("avx512bw") {
+        #[target_feature(enable = "avx512bw")]
+        fn with_avx512<R>(work: impl FnOnce() -> R) -> R {
+            work()
+        }
+        // SAFETY: the CPU has the feature.
+        return unsafe { with_avx512(work) };
+    }
     #[cfg(target_arch = "x86_64")]
     if has_avx2() {
         #[target_feature(enable = "avx2,fma")]
@@ -31,7 +40,15 @@ pub fn sum(left: &[f32], right: &[f32], term: impl Fn(f32, f32) -> f32) -> f32 {
         }
     }
     let rest: f32 = left_rest.iter().zip(right_rest).map(|(&left, &right)| term(left, right)).sum();
-    (totals[0] + totals[4]) + (totals[1] + totals[5]) + ((totals[2] + totals[6]) + (totals[3] + totals[7])) + rest
+    halved(totals) + rest
+}
+
+/// The sum of eight values. Without the barrier, the compiler carries its last two additions back through the loop that
+/// made them, and works on two lanes at a time.
+#[inline(always)]
+fn halved(totals: [f32; 8]) -> f32 {
+    let totals = std::hint::black_box(totals);
+    (totals[0] + totals[4]) + (totals[1] + totals[5]) + ((totals[2] + totals[6]) + (totals[3] + totals[7]))
 }
 
 #[inline(always)]
@@ -42,7 +59,18 @@ pub fn dot(left: &[f32], right: &[f32]) -> f32 {
 /// `total += factor * values`
 #[inline(always)]
 pub fn add_scaled(total: &mut [f32], factor: f32, values: &[f32]) {
-    for (total, value) in total.iter_mut().zip(values) {
+    // Whole chunks are read before they are written, so that an unrolled loop vectorises too.
+    let length = total.len().min(values.len());
+    let ((total, total_rest), (values, rest)) =
+        (total[..length].as_chunks_mut::<16>(), values[..length].as_chunks::<16>());
+    for (total, &values) in total.iter_mut().zip(values) {
+        let mut sums = *total;
+        for lane in 0..16 {
+            sums[lane] += factor * values[lane];
+        }
+        *total = sums;
+    }
+    for (total, value) in total_rest.iter_mut().zip(rest) {
         *total += factor * value;
     }
 }

@@ -1,7 +1,7 @@
-//! Matrices in eight bits with one scale a row, and their product with activations in sixteen.
+//! Matrices in eight bits with one scale a row, and their product with activations in sixteen or eight.
 //!
-//! BERT's activations have outliers that eight bits would flatten, and AVX2 multiplies sixteen-bit pairs without
-//! saturating, so the product stays within a few parts in ten thousand of the one in floats.
+//! With sixteen the product stays within a few parts in ten thousand of the one in floats. Eight lose some of that to
+//! BERT's outliers, and are faster only with VNNI, so they are used only there.
 
 #[cfg(target_arch = "x86_64")]
 mod x86;
@@ -50,37 +50,60 @@ impl Quantised {
         &self.bytes[row * columns..][..columns]
     }
 
-    /// `x × selfᵀ + bias`
-    pub fn linear(&self, x: &[f32], bias: &[f32]) -> Vec<f32> {
-        let (levels, scales) = self.levels(x);
-        let mut y = vec![0.0; scales.len() * bias.len()];
-        self.products(&levels, &mut y);
-        for (row, scale) in y.chunks_exact_mut(bias.len()).zip(scales) {
-            for ((y, own), bias) in row.iter_mut().zip(&self.scales).zip(bias) {
-                *y = *y * scale * own + bias;
-            }
-        }
+    /// `x × selfᵀ + bias`. If `coarse`, `x` may be rounded to eight bits.
+    pub fn linear(&self, x: &[f32], bias: &[f32], coarse: bool) -> Vec<f32> {
+        let mut y = vec![0.0; x.len() / self.size().1 * bias.len()];
+        let scales = coarse.then(|| self.coarse_products(x, &mut y)).flatten().unwrap_or_else(|| {
+            let (levels, scales) = self.levels(x);
+            self.products(&levels, &mut y);
+            scales
+        });
+        wide(
+            #[inline(always)]
+            || {
+                for (row, scale) in y.chunks_exact_mut(bias.len()).zip(scales) {
+                    for ((y, own), bias) in row.iter_mut().zip(&self.scales).zip(bias) {
+                        *y = *y * scale * own + bias;
+                    }
+                }
+            },
+        );
         y
     }
 
     /// Each row of `x` as integers, as large as they can be without a sum overflowing, and its scale.
     fn levels(&self, x: &[f32]) -> (Vec<i16>, Vec<f32>) {
-        let columns = self.size().1;
-        let top = (i32::MAX as usize / (128 * columns)).min(32_000) as f32 - 1.0;
-        let (mut levels, mut scales) = (vec![0; x.len()], Vec::new());
+        let top = (i32::MAX as usize / (128 * self.size().1)).min(32_000) as f32 - 1.0;
+        self.rounded(x, top, |level| level as i16)
+    }
+
+    fn rounded<T: Copy + Default>(&self, x: &[f32], top: f32, narrow: impl Fn(i32) -> T) -> (Vec<T>, Vec<f32>) {
+        let (columns, mut levels, mut scales) = (self.size().1, vec![T::default(); x.len()], Vec::new());
         wide(
             #[inline(always)]
             || {
                 for (row, levels) in x.chunks_exact(columns).zip(levels.chunks_exact_mut(columns)) {
                     let factor = top / largest(row);
                     for (level, value) in levels.iter_mut().zip(row) {
-                        *level = round(value * factor) as i16;
+                        *level = narrow(round(value * factor));
                     }
                     scales.push(factor.recip());
                 }
             },
         );
         (levels, scales)
+    }
+
+    /// Gives the scale of each row of `x`, or `None`, having done nothing, where eight bits are no faster.
+    #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+    fn coarse_products(&self, x: &[f32], y: &mut [f32]) -> Option<Vec<f32>> {
+        #[cfg(target_arch = "x86_64")]
+        if let Some(kernel) = x86::for_bytes(self) {
+            let (levels, scales) = self.rounded(x, 127.0, |level| level as i8);
+            kernel(&levels, y);
+            return Some(scales);
+        }
+        None
     }
 
     fn products(&self, levels: &[i16], y: &mut [f32]) {
@@ -117,7 +140,7 @@ mod tests {
         let mut draw = |count: usize| (0..count).map(|_| random.f32() * 2.0 - 1.0).collect::<Vec<f32>>();
         for (count, rows, columns) in [(1, 1, 16), (7, 5, 48), (10, 6, 1536), (2, 3, 20), (21, 9, 384)] {
             let (matrix, x, bias) = (Quantised::new(&draw(rows * columns), columns), draw(count * columns), draw(rows));
-            for (at, y) in matrix.linear(&x, &bias).into_iter().enumerate() {
+            for (at, y) in matrix.linear(&x, &bias, false).into_iter().enumerate() {
                 let exact: f32 = matrix.row(at % rows).zip(&x[at / rows * columns..]).map(|(w, x)| w * x).sum();
                 assert!((y - exact - bias[at % rows]).abs() < 5e-3, "{y} for {exact}");
             }
@@ -135,7 +158,22 @@ mod tests {
 
     #[test]
     fn the_largest_sum_does_not_overflow() {
-        let y = Quantised::new(&[-1.0; 1536], 1536).linear(&[-3.0; 1536], &[0.0]);
-        assert!((y[0] - 4608.0).abs() < 0.1, "{y:?}");
+        for coarse in [false, true] {
+            let y = Quantised::new(&[-1.0; 4 * 1536], 1536).linear(&[-3.0; 1536], &[0.0; 4], coarse);
+            assert!((y[0] - 4608.0).abs() < 0.1, "{y:?}");
+        }
+    }
+
+    #[test]
+    fn activations_that_fit_in_eight_bits_lose_nothing() {
+        let mut random = fastrand::Rng::with_seed(2);
+        let mut level = |at: usize| f32::from(if at.is_multiple_of(64) { 127 } else { random.i8(-127..) }) / 127.0;
+        for (count, rows, columns) in [(1, 4, 64), (7, 5, 384), (30, 9, 1536)] {
+            let matrix = Quantised::new(&Vec::from_iter((0..rows * columns).map(&mut level)), columns);
+            let (x, bias) = (Vec::from_iter((0..count * columns).map(&mut level)), vec![0.5; rows]);
+            for (coarse, fine) in matrix.linear(&x, &bias, true).into_iter().zip(matrix.linear(&x, &bias, false)) {
+                assert!((coarse - fine).abs() < 5e-3, "{coarse} for {fine}");
+            }
+        }
     }
 }

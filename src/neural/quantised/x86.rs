@@ -40,8 +40,7 @@ pub fn by_avx512(matrix: &Quantised, levels: &[i16], y: &mut [f32]) -> bool {
         });
     }
     let (rows, columns) = matrix.size();
-    let able = is_x86_feature_detected!("avx512bw") && is_x86_feature_detected!("avx512vnni");
-    let fits = able && rows >= 4 && columns.is_multiple_of(2 * LANES);
+    let fits = has_vnni() && rows >= 4 && columns.is_multiple_of(2 * LANES);
     if fits {
         // SAFETY: the CPU has both features.
         unsafe { run(matrix, levels, y) };
@@ -49,16 +48,43 @@ pub fn by_avx512(matrix: &Quantised, levels: &[i16], y: &mut [f32]) -> bool {
     fits
 }
 
+fn has_vnni() -> bool {
+    is_x86_feature_detected!("avx512bw") && is_x86_feature_detected!("avx512vnni")
+}
+
+/// The kernel for activations in eight bits, if the CPU and the size allow it.
+pub fn for_bytes(matrix: &Quantised) -> Option<impl Fn(&[i8], &mut [f32])> {
+    #[target_feature(enable = "avx512bw,avx512vnni")]
+    fn run(matrix: &Quantised, levels: &[i8], y: &mut [f32]) {
+        sweep(matrix, levels, y, |height, x, weights, y, stride| match height {
+            1 => byte_tile::<1>(x, weights, y, stride),
+            2 => byte_tile::<2>(x, weights, y, stride),
+            3 => byte_tile::<3>(x, weights, y, stride),
+            _ => byte_tile::<HEIGHT>(x, weights, y, stride),
+        });
+        let (rows, columns) = matrix.size();
+        for (x, y) in levels.chunks_exact(columns).zip(y.chunks_exact_mut(rows)) {
+            let excess = (128 * x.iter().map(|&level| i32::from(level)).sum::<i32>()) as f32;
+            y.iter_mut().for_each(|sum| *sum -= excess);
+        }
+    }
+    let (rows, columns) = matrix.size();
+    let fits =
+        has_vnni() && rows >= 4 && columns.is_multiple_of(4 * LANES) && columns <= i32::MAX as usize / (255 * 127);
+    // SAFETY: the CPU has both features.
+    fits.then_some(|levels: &[i8], y: &mut [f32]| unsafe { run(matrix, levels, y) })
+}
+
 /// Covers the product with tiles of `W` rows of weights. A tile writes `W` sums to each of its rows of `y`, a stride apart.
 #[inline(always)]
-fn sweep<const W: usize>(
+fn sweep<T, const W: usize>(
     matrix: &Quantised,
-    levels: &[i16],
+    levels: &[T],
     y: &mut [f32],
-    tile: impl Fn(usize, &[i16], [&[u8]; W], &mut [f32], usize),
+    tile: impl Fn(usize, &[T], [&[u8]; W], &mut [f32], usize),
 ) {
     let ((rows, columns), bytes) = (matrix.size(), &*matrix.bytes);
-    let block = (BLOCK_BYTES / (2 * columns)).next_multiple_of(HEIGHT).max(HEIGHT);
+    let block = (BLOCK_BYTES / (size_of::<T>() * columns)).next_multiple_of(HEIGHT).max(HEIGHT);
     for (levels, y) in levels.chunks(block * columns).zip(y.chunks_mut(block * rows)) {
         let count = levels.len() / columns;
         // The last tile may overlap the one before.
@@ -120,6 +146,39 @@ fn avx512_tile<const N: usize>(x: &[i16], weights: [&[u8]; 4], y: &mut [f32], st
             }
         }
     }
+    store(totals, y, stride);
+}
+
+/// The instruction wants one side unsigned, so each weight counts as 128 more than it is.
+#[target_feature(enable = "avx512bw,avx512vnni")]
+#[inline]
+fn byte_tile<const N: usize>(x: &[i8], weights: [&[u8]; 4], y: &mut [f32], stride: usize) {
+    let columns = weights[0].len();
+    assert!(x.len() >= N * columns && weights.iter().all(|row| row.len() == columns));
+    let mut totals = [[_mm512_setzero_si512(); 4]; N];
+    for at in (0..columns / (4 * LANES)).map(|chunk| chunk * 4 * LANES) {
+        let mut raised = [_mm512_set1_epi8(i8::MIN); 4];
+        for (raised, row) in raised.iter_mut().zip(weights) {
+            // SAFETY: `at + 4 * LANES <= columns`, and the assertion covers the rest.
+            *raised = _mm512_xor_si512(*raised, unsafe { _mm512_loadu_si512(row.as_ptr().add(at).cast()) });
+        }
+        for line in [0, 64, 128, 192] {
+            _mm_prefetch::<_MM_HINT_T1>(weights[3].as_ptr().wrapping_add(5 * columns + 4 * at + line).cast());
+        }
+        for (row, totals) in totals.iter_mut().enumerate() {
+            let x = unsafe { _mm512_loadu_si512(x.as_ptr().add(row * columns + at).cast()) };
+            for (total, raised) in totals.iter_mut().zip(raised) {
+                *total = _mm512_dpbusd_epi32(*total, raised, x);
+            }
+        }
+    }
+    store(totals, y, stride);
+}
+
+/// Adds up each vector, and writes a row's four sums side by side.
+#[target_feature(enable = "avx512bw")]
+#[inline]
+fn store<const N: usize>(totals: [[__m512i; 4]; N], y: &mut [f32], stride: usize) {
     for (row, [a, b, c, d]) in totals.into_iter().enumerate() {
         // Interleaving while adding leaves a part of each of the four sums in every 128-bit lane.
         let ab = _mm512_add_epi32(_mm512_unpacklo_epi32(a, b), _mm512_unpackhi_epi32(a, b));

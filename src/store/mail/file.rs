@@ -22,6 +22,8 @@ pub(super) struct Place {
     pub name: PathBuf,
     /// Its time at the last look, if it had settled by then.
     pub seen: Option<u64>,
+    /// Its time just after this chat changed it.
+    pub left_at: Option<u64>,
     /// Whether the server also shows there what lies in other folders, as Gmail does in All Mail and Starred.
     pub is_view: bool,
     mark: u64,
@@ -42,6 +44,7 @@ impl Place {
             name: path.strip_prefix(home).unwrap_or(&path).to_owned(),
             path: path.into(),
             seen: None,
+            left_at: None,
             is_view,
             mark: text::hash(maildir),
         })

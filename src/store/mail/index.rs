@@ -3,13 +3,13 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::file::MailFile;
 use super::lexicon::{Lexicon, SHARDS};
-use super::maildir::{Entry, Maildir};
+use super::maildir::{Entry, Maildir, claim};
 use crate::store::cache::{self, put, take};
 use crate::store::calendar::Topic;
 use crate::world::{Address, Body, Message};
@@ -20,8 +20,8 @@ struct Head {
     count: u32,
     /// Each place's name, and its time if the records are all of its files.
     places: Vec<(Vec<u8>, Option<u64>)>,
-    /// How many of the records that follow are shown, and how many after them are hidden.
-    records: (usize, usize),
+    /// How many records the next sections have: two halves of those that are shown, and those that are hidden.
+    records: [usize; 3],
 }
 
 #[derive(Serialize, Deserialize)]
@@ -70,62 +70,72 @@ impl Maildir {
             let is_whole = !left_out.iter().any(|path| path.starts_with(&place.path));
             (place.name.as_os_str().as_encoded_bytes().to_vec(), place.seen.filter(|_| is_whole))
         });
-        let named = |file: &&Arc<MailFile>| file.name.to_str().is_some();
-        let records =
-            (self.files.iter().filter(named).count(), self.hidden.iter().map(|one| &one.0).filter(named).count());
-        let mut out = Vec::new();
-        put(&mut out, &Head { count: self.lexicon.count, places: places.collect(), records });
-        self.all().filter_map(Record::of).for_each(|record| put(&mut out, &record));
-        cache::save(path, [&out].into_iter().chain(&self.lexicon.shards).map(Vec::as_slice))
+        let (mut sections, mut records) = ([const { Vec::new() }; 4], [0; 3]);
+        for (at, entry) in self.all().enumerate() {
+            let (part, Some(record)) =
+                ((2 * at).checked_div(self.files.len()).map_or(2, |half| half.min(2)), Record::of(entry))
+            else {
+                continue;
+            };
+            put(&mut sections[part + 1], &record);
+            records[part] += 1;
+        }
+        put(&mut sections[0], &Head { count: self.lexicon.count, places: places.collect(), records });
+        let shards = self.lexicon.shards().context("the one before it was damaged")?;
+        cache::save(path, sections.iter().map(Vec::as_slice).chain(shards))
     }
 
-    /// Changes nothing unless the index is whole. What it has of folders that are gone is left out.
+    /// Changes nothing unless its records are whole. What it has of folders that are gone is left out.
     pub(super) fn load_index(&mut self, path: &Path) -> Option<()> {
         let mut sections = cache::load(path)?;
-        let records = sections.next()?;
-        let mut input = records.as_slice();
-        let head: Head = take(&mut input)?;
+        let head: Head = take(&mut sections.next()?.read()?.as_slice())?;
+        let parts = [sections.next()?, sections.next()?, sections.next()?];
+        let shards = Some(Vec::from_iter(sections)).filter(|shards| shards.len() == SHARDS)?;
         let now_at = |(name, _): &(Vec<u8>, _)| {
             self.places.iter().position(|place| place.name.as_os_str().as_encoded_bytes() == name)
         };
         let places: Vec<_> = head.places.iter().map(now_at).collect();
         // Without a folder that is gone, what was hidden may have to be shown.
-        if head.records.1 > 0 && places.contains(&None) {
+        if head.records[2] > 0 && places.contains(&None) {
             return None;
         }
-        let read = || {
-            // With room to spare, the first new message does not move a whole mailbox.
-            let room = head.records.0.min(input.len()) * 65 / 64;
-            let (mut shown, mut hidden) = ((Vec::with_capacity(room), Vec::with_capacity(room)), Vec::new());
-            self.by_key.reserve(room);
-            for number in 0..head.records.0.checked_add(head.records.1)? {
+        let read = |part: usize, room: usize| {
+            let bytes = parts[part].read()?;
+            let (mut input, mut entries) = (bytes.as_slice(), (Vec::with_capacity(room), Vec::with_capacity(room)));
+            for _ in 0..head.records[part] {
                 let record = take::<Record>(&mut input).filter(|record| record.text < head.count)?;
-                match *places.get(record.place)? {
-                    Some(at) if number < head.records.0 => shown.extend([self.restore(record, at)?]),
-                    Some(at) => hidden.push(self.restore(record, at)?),
-                    None => {}
+                if let Some(at) = *places.get(record.place)? {
+                    entries.extend([self.restore(record, at)?]);
                 }
             }
-            Some((shown, hidden))
+            Some(entries)
         };
-        let (entries, shards) = cache::side_by_side(read, || Vec::from_iter(sections.take(SHARDS)));
-        let is_whole = entries.filter(|_| shards.len() == SHARDS).map(|entries| {
-            ((self.files, self.messages), self.hidden) = entries;
-            self.lexicon = Lexicon::new(shards, head.count);
-            for (at, (_, time)) in places.into_iter().zip(head.places) {
-                at.into_iter().for_each(|at| self.places[at].seen = time);
-            }
-        });
-        self.note_places();
-        is_whole
+        // With room to spare, the first new message does not move a whole mailbox.
+        let room = (head.records[0] + head.records[1]) * 65 / 64;
+        let (shown, older) = cache::side_by_side(|| read(0, room), || read(1, head.records[1]));
+        let (shown, mut older, hidden) = (shown?, older?, read(2, 0)?);
+        (self.files, self.messages) = shown;
+        self.files.append(&mut older.0);
+        self.messages.append(&mut older.1);
+        self.hidden = hidden.0.into_iter().zip(hidden.1).collect();
+        self.lexicon = Lexicon::new(shards, head.count);
+        for (at, (_, time)) in places.into_iter().zip(head.places) {
+            at.into_iter().for_each(|at| self.places[at].seen = time);
+        }
+        self.by_key.reserve(room);
+        let hidden = self.hidden.iter_mut().map(|(_, message)| (usize::MAX, message));
+        for (at, message) in self.messages.iter_mut().enumerate().chain(hidden) {
+            message.key = claim(&mut self.by_key, message.key, at);
+        }
+        Some(())
     }
 
-    fn restore(&mut self, record: Record, at: usize) -> Option<Entry> {
+    fn restore(&self, record: Record, at: usize) -> Option<Entry> {
         let address = |(name, email): (&str, &str)| Address { name: name.into(), email: email.into() };
         let [to, cc, bcc, reply_to] = record.addresses.map(|list| list.into_iter().map(address).collect());
         let file = Arc::new(MailFile::new(at, &self.places[at], record.name.into(), record.topic));
         let mut message = Message {
-            key: self.claim_key(at, record.name),
+            key: self.places[at].first_key(record.name),
             id: record.id.into(),
             from: address(record.from),
             to,

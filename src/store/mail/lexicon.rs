@@ -4,8 +4,9 @@
 //! each word is followed by the keys of its messages, as differences.
 
 use std::collections::HashMap;
+use std::sync::OnceLock;
 
-use crate::store::cache::{put, take};
+use crate::store::cache::{self, put, take};
 use crate::world::{Mentions, Message, Section, words};
 
 pub const SHARDS: usize = 2 * INITIALS;
@@ -45,8 +46,22 @@ impl Keys {
     }
 }
 
+/// Read from the index when first wanted.
+#[derive(Default)]
+struct Shard {
+    saved: Option<cache::Section>,
+    /// `None` if it is damaged.
+    bytes: OnceLock<Option<Vec<u8>>>,
+}
+
+impl Shard {
+    fn bytes(&self) -> Option<&[u8]> {
+        self.bytes.get_or_init(|| self.saved.as_ref().map_or(Some(Vec::new()), cache::Section::read)).as_deref()
+    }
+}
+
 pub struct Lexicon {
-    pub shards: Vec<Vec<u8>>,
+    shards: Vec<Shard>,
     /// How many keys have been given out. None is given twice.
     pub count: u32,
     /// For each shard, the words added since the last `settle`.
@@ -55,18 +70,32 @@ pub struct Lexicon {
 
 impl Default for Lexicon {
     fn default() -> Self {
-        Self::new(vec![Vec::new(); SHARDS], 0)
+        Self::new(Vec::new(), 0)
     }
 }
 
 impl Lexicon {
-    pub fn new(shards: Vec<Vec<u8>>, count: u32) -> Self {
+    pub fn new(saved: Vec<cache::Section>, count: u32) -> Self {
+        let mut shards =
+            Vec::from_iter(saved.into_iter().map(|saved| Shard { saved: Some(saved), ..Shard::default() }));
+        shards.resize_with(SHARDS, Shard::default);
         Self { shards, count, added: (0..SHARDS).map(|_| HashMap::new()).collect() }
+    }
+
+    /// All of them, unless one is damaged.
+    pub fn shards(&self) -> Option<Vec<&[u8]>> {
+        self.shards.iter().map(Shard::bytes).collect()
+    }
+
+    /// Whether a shard that was wanted could not be read.
+    pub fn is_damaged(&self) -> bool {
+        self.shards.iter().any(|shard| shard.bytes.get() == Some(&None))
     }
 
     /// Returns the message's key. It is found only after `settle`.
     pub fn add(&mut self, message: &Message) -> u32 {
-        for (section, words) in [(Section::Heading, message.heading()), (Section::Text, words(&message.text))] {
+        let heading = [message.heading(), words(&message.from.email)].concat();
+        for (section, words) in [(Section::Heading, heading), (Section::Text, words(&message.text))] {
             for word in words.into_iter().filter(|word| word.len() <= MAX_WORD) {
                 self.added[shard(section, &word)].entry(word).or_default().push(self.count);
             }
@@ -87,6 +116,7 @@ impl Lexicon {
 
     fn pack(&mut self, is_kept: &dyn Fn(u32) -> bool) {
         for (shard, added) in self.shards.iter_mut().zip(&mut self.added) {
+            let Some(old) = shard.bytes() else { continue };
             let (mut added, mut settled) = (std::mem::take(added), Vec::new());
             let mut write = |word: &str, old: &[u8], new: Keys| {
                 let mut kept = Keys::default();
@@ -96,16 +126,17 @@ impl Lexicon {
                     put(&mut settled, &(word, &kept.differences));
                 }
             };
-            entries(shard).for_each(|(word, old)| write(word, old, added.remove(word).unwrap_or_default()));
+            entries(old).for_each(|(word, old)| write(word, old, added.remove(word).unwrap_or_default()));
             added.into_iter().for_each(|(word, new)| write(&word, &[], new));
             settled.shrink_to_fit();
-            *shard = settled;
+            *shard = Shard { saved: None, bytes: Some(settled).into() };
         }
     }
 
     pub fn mentioning(&self, section: Section, word: &str, fits: &dyn Fn(&str) -> bool) -> Mentions {
+        let Some(shard) = self.shards[shard(section, word)].bytes() else { return Mentions::default() };
         let mut found = vec![false; self.count as usize];
-        let fitting = entries(&self.shards[shard(section, word)]).filter(|(other, _)| fits(other));
+        let fitting = entries(shard).filter(|(other, _)| fits(other));
         for key in fitting.flat_map(|(_, differences)| keys(differences)) {
             if let Some(mark) = found.get_mut(key as usize) {
                 *mark = true;

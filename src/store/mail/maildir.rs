@@ -1,7 +1,7 @@
 //! A parsed copy of the mail folders. In a large mailbox, the texts stay on disk and an index knows their words.
 
 use std::cmp::Ordering;
-use std::collections::{HashMap, HashSet};
+use std::collections::{HashMap, HashSet, hash_map};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -129,9 +129,51 @@ impl Maildir {
         self.kept_keys.extend(to.zip(from));
     }
 
+    /// Takes in renames that are all that this chat has done since the last refresh, after `follow` has had them. That
+    /// spares a large mailbox from listing their folders until those have settled.
+    pub fn take_renames(&mut self, renames: &[(PathBuf, PathBuf)]) {
+        if self.lexicon.count == 0 {
+            return;
+        }
+        let touched: Option<Vec<[usize; 2]>> = renames.iter().map(|(from, to)| self.rename(from, to)).collect();
+        for at in HashSet::<usize>::from_iter(touched.into_iter().flatten().flatten()) {
+            let place = &mut self.places[at];
+            (place.seen, place.left_at) = (None, disk::folder_time(&place.path));
+        }
+    }
+
+    /// Gives the two places, unless it takes a listing to tell what the rename shows or hides.
+    fn rename(&mut self, from: &Path, to: &Path) -> Option<[usize; 2]> {
+        let at = *self.by_key.get(&self.key_of(to)?)?;
+        let old = self.files.get(at).filter(|old| old.path() == from && to.exists())?;
+        let places = [old.place, self.places.iter().position(|place| Some(&*place.path) == to.parent())?];
+        let is_twin = |other: &Message| other.date == self.messages[at].date;
+        if places.iter().any(|&at| self.places[at].is_view) || self.hidden.iter().any(|(_, other)| is_twin(other)) {
+            return None;
+        }
+        let file = MailFile::new(places[1], &self.places[places[1]], to.file_name()?.into(), old.topic.clone());
+        let message = std::mem::take(&mut self.messages[at]);
+        (self.files[at], self.messages[at]) = self.entry(Arc::new(file), message, false);
+        Some(places)
+    }
+
     pub fn refresh(&mut self, warnings: &mut Vec<String>) {
         self.find_folders();
+        if self.lexicon.is_damaged() {
+            self.index_anew(warnings);
+        }
         self.catch_up(false, warnings);
+    }
+
+    /// Reads every message again, for the words that a damaged index has lost.
+    fn index_anew(&mut self, warnings: &mut Vec<String>) {
+        self.lexicon = Lexicon::default();
+        let hidden = self.hidden.iter_mut().map(|(file, message)| (&*file, message));
+        for (file, message) in self.files.iter().zip(&mut self.messages).chain(hidden) {
+            message.text = load(&file.path()).map(|contents| contents.message.text).unwrap_or_default();
+            message.text = Body::Indexed(self.lexicon.add(message), file.clone());
+        }
+        self.index_all(warnings);
     }
 
     fn find_folders(&mut self) {
@@ -145,15 +187,10 @@ impl Maildir {
         }
     }
 
-    /// The key for a file that has just been found. Careless programs give two files one name.
-    pub(super) fn claim_key(&mut self, at: usize, name: &str) -> MessageKey {
+    /// The key for a file that has just been found.
+    fn claim_key(&mut self, at: usize, name: &str) -> MessageKey {
         let first = self.places[at].first_key(name);
-        let mut key = self.kept_keys.get(&first).copied().unwrap_or(first);
-        while self.by_key.contains_key(&key) {
-            key = MessageKey(key.0.wrapping_add(1));
-        }
-        self.by_key.insert(key, usize::MAX);
-        key
+        claim(&mut self.by_key, self.kept_keys.get(&first).copied().unwrap_or(first), usize::MAX)
     }
 
     /// A message's file never changes, so only new names are read. Returns how many names came or went.
@@ -230,7 +267,10 @@ impl Maildir {
             if time.is_some() && time == place.seen {
                 return None;
             }
-            place.seen = time;
+            if time.is_none() && place.left_at.is_some() && place.left_at == disk::folder_time(&place.path) {
+                return None;
+            }
+            (place.seen, place.left_at) = (time, None);
             let names = disk::names(&place.path).unwrap_or_else(|error| {
                 warnings.extend(self.unreadable.insert(place.path.to_path_buf()).then(|| format!("{error:#}")));
                 place.seen = None;
@@ -269,7 +309,7 @@ impl Maildir {
         self.note_places();
     }
 
-    pub(super) fn note_places(&mut self) {
+    fn note_places(&mut self) {
         self.by_key.clear();
         self.by_key.extend(self.hidden.iter().map(|(_, message)| (message.key, usize::MAX)));
         self.by_key.extend(self.messages.iter().enumerate().map(|(at, message)| (message.key, at)));
@@ -310,8 +350,20 @@ impl Maildir {
             }
         }
         self.lexicon.settle(self.messages.iter().chain(self.hidden.iter().map(|(_, message)| message)));
-        if let Some(Err(error)) = self.index.as_ref().map(|path| self.save_index(path)) {
+        if self.lexicon.is_damaged() {
+            self.index_anew(warnings);
+        } else if let Some(Err(error)) = self.index.as_ref().map(|path| self.save_index(path)) {
             warnings.push(format!("the next start will be slow, since the index was not saved: {error:#}"));
+        }
+    }
+}
+
+/// The first free key from this one on, since careless programs give two files one name.
+pub(super) fn claim(by_key: &mut HashMap<MessageKey, usize, Quick>, mut key: MessageKey, place: usize) -> MessageKey {
+    loop {
+        match by_key.entry(key) {
+            hash_map::Entry::Occupied(_) => key = MessageKey(key.0.wrapping_add(1)),
+            hash_map::Entry::Vacant(free) => return *free.insert_entry(place).key(),
         }
     }
 }

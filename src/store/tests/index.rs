@@ -48,7 +48,8 @@ fn check(home: &mut Home) {
     for (section, word) in WORDS.into_iter().flat_map(|word| [(Section::Heading, word), (Section::Text, word)]) {
         let found = home.store.mentioning(section, word, &|other| other == word);
         for (indexed, plain) in home.store.messages().iter().zip(&messages) {
-            let all = if let Section::Heading = section { plain.heading() } else { words(&plain.text) };
+            let heading = [plain.heading(), words(&plain.from.email)].concat();
+            let all = if let Section::Heading = section { heading } else { words(&plain.text) };
             assert!(found.by(indexed).is_none_or(|has| has == all.iter().any(|other| other == word)), "{word}");
         }
     }
@@ -101,6 +102,42 @@ fn the_index_follows_changes_and_is_rebuilt_when_damaged() {
     home.store = Store::open_read_only(home.folder.path(), &now()).unwrap();
     check(&mut home);
     assert!(!home.path("index").exists());
+}
+
+#[test]
+fn damaged_words_are_found_out_by_a_search_and_indexed_anew() {
+    let mut home = large();
+    let mut bytes = fs::read(home.path("index/mail")).unwrap();
+    let at = bytes.windows(8).rposition(|word| word == b"trombone").unwrap();
+    bytes[at + 1] ^= 1;
+    fs::write(home.path("index/mail"), bytes).unwrap();
+    let verdicts = |home: &Home| {
+        let found = home.store.mentioning(Section::Text, "trombone", &|word| word == "trombone");
+        [None, Some(true)].map(|verdict| home.store.messages().iter().filter(|one| found.by(one) == verdict).count())
+    };
+    home.restart();
+    assert_eq!(verdicts(&home), [COUNT, 0]);
+    check(&mut home);
+    assert_eq!(verdicts(&home), [0, 3]);
+    home.restart();
+    assert_eq!(verdicts(&home), [0, 3]);
+}
+
+#[test]
+fn filing_without_a_listing_misses_nothing_that_another_program_did() {
+    let mut home = large();
+    home.apply(home.file("0", Folder::Archive));
+    fs::remove_file(home.path("mail/cur/5:2,S")).unwrap();
+    home.apply(home.file("1", Folder::Archive));
+    check(&mut home);
+
+    // A change within the same tick of the folder's time shows once that has settled.
+    let folder = fs::File::open(home.path("mail/cur")).unwrap();
+    let time = folder.metadata().unwrap().modified().unwrap();
+    fs::write(home.path("mail/cur/late:2,"), letter(1050)).unwrap();
+    folder.set_modified(time).unwrap();
+    std::thread::sleep(std::time::Duration::from_millis(2100));
+    check(&mut home);
 }
 
 #[test]

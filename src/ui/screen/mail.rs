@@ -1,7 +1,6 @@
 //! The mail list: its folders, its rows, the cursor and the marks. Drawing touches only the rows that show.
 
 use std::collections::HashSet;
-use std::hash::{BuildHasher, Hash, Hasher};
 
 use jiff::ZonedDateTime;
 use ratatui::Frame;
@@ -31,18 +30,18 @@ pub struct Mailbox {
     first: usize,
     /// The visible rows at the last draw.
     pub page: usize,
-    /// Of the keys and folders of the messages that the rows were made from.
-    fingerprint: u64,
+    /// The messages that the rows were made from, newest first.
+    made_from: Vec<MessageKey>,
 }
 
 impl Mailbox {
     /// Catches up with the world. The cursor stays on its thread or, if that has gone, where it was.
     pub fn refresh(&mut self, world: &dyn World) {
-        let mut hasher = foldhash::fast::FixedState::default().build_hasher();
+        let mut keys = Vec::with_capacity(self.made_from.len());
         self.folders = view::folders(world).into_iter().map(|folder| (folder, 0)).collect();
         for message in world.messages() {
             if message.folder == self.folder {
-                message.key.hash(&mut hasher);
+                keys.push(message.key);
             }
             if message.unread
                 && let Some((_, unread)) = self.folders.iter_mut().find(|(folder, _)| *folder == message.folder)
@@ -50,12 +49,22 @@ impl Mailbox {
                 *unread += 1;
             }
         }
-        if !self.is_search && std::mem::replace(&mut self.fingerprint, hasher.finish()) != hasher.finish() {
+        if !self.is_search && keys != self.made_from {
             let was = self.row().last().copied();
-            self.rows = view::threads(world, &self.folder);
+            match self.departed(&keys) {
+                Some(at) => _ = self.rows.remove(at),
+                None => self.rows = view::threads(world, &self.folder),
+            }
+            self.made_from = keys;
             self.step(0);
             was.into_iter().for_each(|key| self.go_to(key));
         }
+    }
+
+    /// The cursor's row, if only its messages have gone, so that the threads need not be worked out again.
+    fn departed(&self, keys: &[MessageKey]) -> Option<usize> {
+        let row = self.rows.get(self.cursor).filter(|row| row.len() + keys.len() == self.made_from.len())?;
+        self.made_from.iter().filter(|key| !row.contains(key)).eq(keys).then_some(self.cursor)
     }
 
     pub fn open(&mut self, folder: Folder, world: &dyn World) {
