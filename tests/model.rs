@@ -93,6 +93,6 @@ fn a_missing_or_damaged_model_is_named() {
 fn a_question_about_sending_or_a_send_put_off_sends_nothing() {
     let after_a_draft = |line| last_turn(&[], &["email Priya saying the van is booked", line])["program"].clone();
     assert_eq!(after_a_draft("did you send it?"), "(again)");
-    assert_eq!(after_a_draft("wait for my word before you send"), "(keep)");
+    assert_eq!(after_a_draft("wait for my word before you send"), "(noted)");
     assert_eq!(after_a_draft("can you send that off"), "(send)");
 }

@@ -1,6 +1,8 @@
 //! The flags that every command takes, and what they open.
 
+use std::panic::resume_unwind;
 use std::path::PathBuf;
+use std::thread::ScopedJoinHandle;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use etcetera::BaseStrategy;
@@ -98,9 +100,16 @@ impl Flags {
     }
 
     pub fn assistant(&self) -> Result<Assistant> {
-        // The home comes last, so that a bad flag doesn't leave a new one behind.
-        let (clock, parser) = (self.clock()?, self.parser()?);
-        let mut store = Box::new(self.store(&clock.now())?);
+        let clock = self.clock()?;
+        let (parser, store) = std::thread::scope(|scope| {
+            // A new home comes last, so that a bad flag doesn't leave one behind.
+            let open = || self.store(&clock.now());
+            let opening = self.home()?.join("index").exists().then(|| scope.spawn(open));
+            let parser = self.parser()?;
+            let join = |opening: ScopedJoinHandle<_>| opening.join().unwrap_or_else(|why| resume_unwind(why));
+            anyhow::Ok((parser, opening.map_or_else(open, join)?))
+        })?;
+        let mut store = Box::new(store);
         store.start_sending();
         let sessions = Some(self.sessions()?).filter(|_| !self.read_only);
         let model = assistant::Model::from(parser);

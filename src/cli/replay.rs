@@ -110,6 +110,10 @@ impl Export {
                     captioned.map(|(played, saved)| Record { caption: saved.caption.clone(), ..played.clone() });
                 page::html(&Vec::from_iter(captioned), self.turn, assistant.model())?
             }
+            None if !file.exists() => {
+                let demos = DEMOS.map(|(name, _)| name).join(", ");
+                anyhow::bail!("{} is no file, no saved chat and none of the demos: {demos}", file.display())
+            }
             None => page::html(&read(&file)?, self.turn, &flags.parser()?.into())?,
         };
         self.out.map_or_else(|| super::print(&page), |out| page::save(&page, &out))

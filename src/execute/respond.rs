@@ -114,6 +114,12 @@ fn to_question(cx: Context, request: &Request, question: &Question) -> Response 
         Request::Confirm if options.len() == 1 => choose(cx, question, asker, &Set::Final),
         Request::Confirm | Request::Send(None) => Response::Again(None),
         Request::Pick(choice) => choose(cx, question, asker, choice),
+        // A new text for the draft names no file and no person.
+        Request::Change(Set::Draft, patch)
+            if patch.body.is_some() && matches!(asks, Asks::Word(..) | Asks::Which(..)) =>
+        {
+            Response::Unrelated
+        }
         Request::Change(set, patch)
             if set.is_pronoun()
                 || Some(set) == target(asker)

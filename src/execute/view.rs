@@ -10,7 +10,7 @@ use super::plan::{Action, Plan};
 use super::verbs::Work;
 use super::{Item, Terms};
 use crate::language::Act;
-use crate::world::{Attendance, Event, MessageKey, World};
+use crate::world::{Attendance, Event, MessageKey, Scope, World};
 
 /// Things to say, for each ability.
 pub const EXAMPLES: &str = include_str!("wording/help.txt");
@@ -107,10 +107,8 @@ impl Conversation {
                     }
                     _ => (Some(action.event()?.clone()), None),
                 };
-                let others = |event: &Event| {
-                    let id = event.id.clone();
-                    cx.clashes(event).into_iter().filter(move |other| other.id != id)
-                };
+                let scope = if let Action::Event(edit) = action { edit.scope } else { Scope::Series };
+                let others = |event: &Event| cx.would_clash(event, scope);
                 Some(Proposed { clashes: after.iter().flat_map(others).collect(), before, after })
             };
             plan.actions().iter().filter_map(proposed).collect()

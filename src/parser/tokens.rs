@@ -83,6 +83,7 @@ pub struct Tokeniser {
     start: Option<u32>,
     end: u32,
     unknown: u32,
+    size: usize,
 }
 
 impl Tokeniser {
@@ -105,7 +106,7 @@ impl Tokeniser {
         let vocabulary = vocabulary.map_err(|error| anyhow!("the vocabulary is damaged: {error}"))?;
         let id = |token: &str| vocabulary.token_to_id(token).with_context(|| format!("the vocabulary has no {token}"));
         let start = (!start.is_empty()).then(|| id(start)).transpose()?;
-        Ok(Self { start, end: id(end)?, unknown: id(unknown)?, vocabulary })
+        Ok(Self { start, end: id(end)?, unknown: id(unknown)?, size: words.lines().count(), vocabulary })
     }
 
     pub fn unknown(&self) -> u32 {
@@ -113,7 +114,7 @@ impl Tokeniser {
     }
 
     pub fn size(&self) -> usize {
-        self.vocabulary.get_vocab().into_values().max().map_or(0, |last| last as usize + 1)
+        self.size
     }
 
     pub fn tokenise(&self, utterance: &Utterance) -> Tokenised {

@@ -13,7 +13,7 @@ use super::disk;
 
 pub const FOLDER: &str = "index";
 /// Another release may read a message differently, so it starts afresh too.
-const VERSION: &str = concat!("attendant index 3 ", env!("CARGO_PKG_VERSION"), "\n");
+const VERSION: &str = concat!("attendant index 4 ", env!("CARGO_PKG_VERSION"), "\n");
 
 fn checksum(bytes: &[u8]) -> [u8; 4] {
     let mut crc = Crc::new();

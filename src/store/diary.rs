@@ -92,10 +92,10 @@ impl Diary {
         let (index, shelf) = (home.join(cache::FOLDER).join("calendar"), Shelf::new(folders, "ics"));
         let (owner, calendars, directory) = Default::default();
         let mut diary = Self { shelf, owner, calendars, choices, usual: home.join(CALENDAR), directory };
-        diary.load_index(&index);
+        diary.load_index(&index, home);
         if diary.refresh(warnings) >= MANY_FILES
             && !read_only
-            && let Err(error) = cache::save(&index, [diary.index().as_slice()])
+            && let Err(error) = cache::save(&index, [diary.index(home).as_slice()])
         {
             warnings.push(format!("the next start will be slow, since the index was not saved: {error:#}"));
         }
@@ -226,22 +226,23 @@ impl Diary {
     }
 
     /// Leaves out the files with a fault, which every start should report, and those with several events.
-    fn index(&self) -> Vec<u8> {
+    fn index(&self, home: &Path) -> Vec<u8> {
         let mut out = Vec::new();
         for (path, file) in self.shelf.files.iter().filter(|(_, file)| !file.has_faults) {
+            let path = Path::new(path).strip_prefix(home).unwrap_or(Path::new(path));
             let (Some(path), [slot]) = (path.to_str(), file.items.as_slice()) else { continue };
             put(&mut out, &(path, file.stamp, &slot.uid, slot.reach));
         }
         out
     }
 
-    fn load_index(&mut self, path: &Path) {
+    fn load_index(&mut self, path: &Path, home: &Path) {
         let Some(section) = cache::load(path).and_then(|mut sections| sections.next()?.read()) else { return };
         let mut input = section.as_slice();
         let next = || {
             let (path, stamp, uid, reach): (&str, Stamp, _, _) = take(&mut input)?;
             let items = vec![Slot { uid, reach, series: OnceLock::new() }];
-            Some((path.into(), File { stamp, items, has_faults: false }))
+            Some((home.join(path).into(), File { stamp, items, has_faults: false }))
         };
         self.shelf.files = std::iter::from_fn(next).collect();
     }

@@ -47,17 +47,17 @@ pub fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>> {
     path.exists().then(|| read(path)).transpose().with_context(|| format!("can't read {}", path.display()))
 }
 
-/// The names in a folder that are not hidden. A missing folder has none.
-pub fn names(folder: &Path) -> Result<Vec<OsString>> {
+/// What is in a folder and not hidden. A missing folder has nothing.
+pub fn entries(folder: &Path) -> Result<impl Iterator<Item = fs::DirEntry> + use<>> {
     let entries = match fs::read_dir(folder) {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
-        entries => entries.with_context(|| format!("can't read {}", folder.display()))?,
+        Err(error) if error.kind() == ErrorKind::NotFound => None,
+        entries => Some(entries.with_context(|| format!("can't read {}", folder.display()))?),
     };
-    Ok(entries
-        .flatten()
-        .map(|entry| entry.file_name())
-        .filter(|name| !name.as_encoded_bytes().starts_with(b"."))
-        .collect())
+    Ok(entries.into_iter().flatten().flatten().filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b".")))
+}
+
+pub fn names(folder: &Path) -> Result<Vec<OsString>> {
+    Ok(entries(folder)?.map(|entry| entry.file_name()).collect())
 }
 
 /// As `names`, with their paths.

@@ -118,8 +118,10 @@ impl<T> Shelf<T> {
     fn find(&self, folder: &Path, depth: usize, found: &mut Vec<(OsString, Stamp)>, folders: &mut Times) -> Result<()> {
         let mut outcome = Ok(());
         folders.push((folder.to_owned(), disk::settled_time(folder)));
-        for path in disk::list(folder)? {
-            let Ok(metadata) = path.metadata() else { continue };
+        for entry in disk::entries(folder)? {
+            // An entry's own metadata takes no walk along the path, but follows no link.
+            let (path, own) = (entry.path(), entry.metadata().ok().filter(|own| !own.is_symlink()));
+            let Some(metadata) = own.or_else(|| path.metadata().ok()) else { continue };
             if metadata.is_dir() && depth < MAX_DEPTH {
                 outcome = outcome.and(self.find(&path, depth + 1, found, folders));
             } else if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(self.extension)) {

@@ -130,8 +130,10 @@ pub fn meaning(form: usize) -> String {
     let name = grammar().forms[form].name.as_str();
     let declares = |line: &&str| line.split(' ').next() == Some(name);
     let remark = GRAMMAR.lines().find(declares).and_then(|line| line.split_once("# ")).map(|(_, remark)| remark);
-    let said = language::gloss(&simplest(form));
-    remark.map_or_else(|| said.clone(), |remark| format!("{said}: {remark}"))
+    // Where a form takes any step, the simplest one only stands in.
+    let (said, step) = (language::gloss(&simplest(form)), language::gloss(&Expr::atom("again")));
+    let said = if said == step { said } else { said.replace(&step, "…") };
+    remark.filter(|remark| !said.starts_with(remark)).map_or_else(|| said.clone(), |remark| format!("{said}: {remark}"))
 }
 
 fn simplest(form: usize) -> Expr {
@@ -217,6 +219,7 @@ mod tests {
         for (form, declared) in grammar().forms.iter().enumerate() {
             assert!(meaning(form).contains(char::is_alphanumeric), "{}", declared.name);
         }
+        assert!(meaning(grammar().form_id("do").unwrap()).starts_with("…, then …: in the order said"));
         assert!(meaning(grammar().form_id("snooze").unwrap()).ends_with("out of the inbox until then"));
     }
 

@@ -14,7 +14,7 @@ use crate::execute::focus::{Focus, Identity, Thing};
 use crate::execute::plan::Plan;
 use crate::execute::question::Choice;
 use crate::language::request::Set;
-use crate::world::{Address, Calendar, Event, Message, MessageKey, Person, World};
+use crate::world::{Address, Calendar, Event, Message, MessageKey, Person, Scope, World};
 
 /// What `it` is in one round of an `each`, or while a filter tests a thing.
 #[derive(Debug, Clone, PartialEq)]
@@ -160,6 +160,12 @@ impl<'a> Context<'a> {
             guest.name = self.card(guest).name;
         }
         event
+    }
+
+    /// The same for an event that is to be changed or accepted. Others of its series count only if they stay behind.
+    pub fn would_clash(self, event: &Event, scope: Scope) -> Vec<Event> {
+        let stays = |other: &Event| scope == Scope::Occurrence && other.occurrence != event.occurrence;
+        self.clashes(event).into_iter().filter(|other| other.id != event.id || stays(other)).collect()
     }
 
     /// The busy events that an event overlaps.

@@ -173,7 +173,7 @@ fn invitation(cx: Context, message: &Message) -> Option<String> {
     if cancelled {
         return Some(format!("\nThis says that {who} has called off {what}. I have not changed your calendar."));
     }
-    let clashes = cx.clashes(&event).into_iter().filter(|other| other.id != event.id);
+    let clashes = cx.would_clash(&event, crate::world::Scope::Series).into_iter();
     let clashes: String = clashes.take(5).map(|other| format!(" It clashes with {}.", quoted_title(&other))).collect();
     let next = match event.answer {
         Some(answer) => format!("You have {} it.", verbs(answer).1),

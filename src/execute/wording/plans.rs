@@ -186,9 +186,8 @@ fn describe(cx: Context, action: &Action, done: bool) -> String {
 
 /// What the user should know before agreeing.
 fn remarks(cx: Context, plan: &Plan, action: &Action) -> Vec<String> {
-    let clash = |event: &Event| {
-        let clashes =
-            Vec::from_iter(cx.clashes(event).into_iter().filter(|other| other.id != event.id).map(Thing::from));
+    let clash = |event: &Event, scope: Scope| {
+        let clashes = Vec::from_iter(cx.would_clash(event, scope).into_iter().map(Thing::from));
         (!clashes.is_empty())
             .then(|| format!("It clashes with {}.", some_of(clashes.iter().map(|other| in_short(cx, other)), 5)))
     };
@@ -198,11 +197,11 @@ fn remarks(cx: Context, plan: &Plan, action: &Action) -> Vec<String> {
             lines.extend(
                 edit.zone.as_ref().filter(|_| !edit.event.all_day).map(|zone| abroad(cx.clock, &edit.event, zone)),
             );
-            lines.extend(clash(&edit.event));
+            lines.extend(clash(&edit.event, edit.scope));
             lines.extend((edit.event.end <= *cx.clock.now).then(|| "That is in the past.".to_owned()));
         }
         Action::Answer(rsvp) if rsvp.answer != Attendance::Declined => {
-            lines.extend(clash(&Event { answer: None, ..rsvp.event.clone() }))
+            lines.extend(clash(&Event { answer: None, ..rsvp.event.clone() }, Scope::Series))
         }
         Action::File(how, messages) => {
             if messages.len() > 1 {

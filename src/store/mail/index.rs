@@ -1,5 +1,7 @@
 //! What is known of a large mailbox, saved so that the next start reads no message again.
 
+use std::borrow::Cow;
+use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -22,38 +24,46 @@ struct Head {
     places: Vec<(Vec<u8>, Option<u64>)>,
     /// How many records the next sections have: two halves of those that are shown, and those that are hidden.
     records: [usize; 3],
+    /// The name and address of everyone in them.
+    people: Vec<(String, String)>,
 }
 
 #[derive(Serialize, Deserialize)]
 struct Record<'a> {
     place: usize,
-    name: &'a str,
+    /// The file's name, the Message-ID and the subject, which are quicker to check and read as one.
+    #[serde(borrow)]
+    strings: Cow<'a, str>,
+    /// The lengths of the first two.
+    lengths: (usize, usize),
     topic: Option<Box<Topic>>,
     text: u32,
-    id: &'a str,
-    from: (&'a str, &'a str),
-    /// To, Cc, Bcc and Reply-To.
-    addresses: [Vec<(&'a str, &'a str)>; 4],
+    /// Among the head's people.
+    from: usize,
+    /// Each with its list: To, Cc, Bcc or Reply-To.
+    others: Vec<(u8, usize)>,
     references: Vec<String>,
-    subject: &'a str,
     date: (i64, i32),
     attachments: Vec<String>,
 }
 
-impl<'a> Record<'a> {
-    fn of((file, message): (&'a MailFile, &'a Message)) -> Option<Self> {
-        let pair = |one: &'a Address| (one.name.as_str(), one.email.as_str());
+impl Record<'_> {
+    fn of<'a>((file, message): (&MailFile, &'a Message), people: &mut HashMap<&'a Address, usize>) -> Option<Self> {
+        let mut number = |address| {
+            let next = people.len();
+            *people.entry(address).or_insert(next)
+        };
+        let (name, lists) = (file.name.to_str()?, [&message.to, &message.cc, &message.bcc, &message.reply_to]);
+        let others = (0..).zip(lists).flat_map(|(list, all)| all.iter().map(move |address| (list, address)));
         Some(Self {
             place: file.place,
-            name: file.name.to_str()?,
+            strings: [name, &message.id, &message.subject].concat().into(),
+            lengths: (name.len(), message.id.len()),
             topic: file.topic.clone(),
             text: message.text.key()?,
-            id: &message.id,
-            from: pair(&message.from),
-            addresses: [&message.to, &message.cc, &message.bcc, &message.reply_to]
-                .map(|list| list.iter().map(pair).collect()),
+            from: number(&message.from),
+            others: others.map(|(list, address)| (list, number(address))).collect(),
             references: message.references.clone(),
-            subject: &message.subject,
             date: (message.date.as_second(), message.date.subsec_nanosecond()),
             attachments: message.attachments.clone(),
         })
@@ -70,17 +80,16 @@ impl Maildir {
             let is_whole = !left_out.iter().any(|path| path.starts_with(&place.path));
             (place.name.as_os_str().as_encoded_bytes().to_vec(), place.seen.filter(|_| is_whole))
         });
-        let (mut sections, mut records) = ([const { Vec::new() }; 4], [0; 3]);
+        let (mut sections, mut records, mut numbers) = ([const { Vec::new() }; 4], [0; 3], HashMap::new());
         for (at, entry) in self.all().enumerate() {
-            let (part, Some(record)) =
-                ((2 * at).checked_div(self.files.len()).map_or(2, |half| half.min(2)), Record::of(entry))
-            else {
-                continue;
-            };
+            let Some(record) = Record::of(entry, &mut numbers) else { continue };
+            let part = (2 * at).checked_div(self.files.len()).map_or(2, |half| half.min(2));
             put(&mut sections[part + 1], &record);
             records[part] += 1;
         }
-        put(&mut sections[0], &Head { count: self.lexicon.count, places: places.collect(), records });
+        let mut people = vec![Default::default(); numbers.len()];
+        numbers.into_iter().for_each(|(one, at)| people[at] = (one.name.clone(), one.email.clone()));
+        put(&mut sections[0], &Head { count: self.lexicon.count, places: places.collect(), records, people });
         let shards = self.lexicon.shards().context("the one before it was damaged")?;
         cache::save(path, sections.iter().map(Vec::as_slice).chain(shards))
     }
@@ -105,7 +114,7 @@ impl Maildir {
             for _ in 0..head.records[part] {
                 let record = take::<Record>(&mut input).filter(|record| record.text < head.count)?;
                 if let Some(at) = *places.get(record.place)? {
-                    entries.extend([self.restore(record, at)?]);
+                    entries.extend([self.restore(record, at, &head.people)?]);
                 }
             }
             Some(entries)
@@ -130,26 +139,35 @@ impl Maildir {
         Some(())
     }
 
-    fn restore(&self, record: Record, at: usize) -> Option<Entry> {
-        let address = |(name, email): (&str, &str)| Address { name: name.into(), email: email.into() };
-        let [to, cc, bcc, reply_to] = record.addresses.map(|list| list.into_iter().map(address).collect());
-        let file = Arc::new(MailFile::new(at, &self.places[at], record.name.into(), record.topic));
+    fn restore(&self, record: Record, at: usize, people: &[(String, String)]) -> Option<Entry> {
+        let address = |number: usize| people.get(number).cloned().map(|(name, email)| Address { name, email });
+        let mut lists = [const { Vec::new() }; 4];
+        for &(list, number) in &record.others {
+            let list = lists.get_mut(usize::from(list))?;
+            if list.is_empty() {
+                list.reserve_exact(1);
+            }
+            list.push(address(number)?);
+        }
+        let ([to, cc, bcc, reply_to], (name, rest)) = (lists, record.strings.split_at_checked(record.lengths.0)?);
+        let (id, subject) = rest.split_at_checked(record.lengths.1)?;
+        let file = Arc::new(MailFile::new(at, &self.places[at], name.into(), record.topic));
         let mut message = Message {
-            key: self.places[at].first_key(record.name),
-            id: record.id.into(),
-            from: address(record.from),
+            key: self.places[at].first_key(name),
+            id: id.into(),
+            from: address(record.from)?,
             to,
             cc,
             bcc,
             reply_to,
             references: record.references,
-            subject: record.subject.into(),
+            subject: subject.into(),
             date: Timestamp::new(record.date.0, record.date.1).ok()?,
             text: Body::Indexed(record.text, file.clone()),
             attachments: record.attachments,
             ..Message::default()
         };
-        self.places[at].describe(record.name, &mut message);
+        self.places[at].describe(name, &mut message);
         Some((file, message))
     }
 }

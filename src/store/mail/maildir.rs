@@ -49,6 +49,16 @@ pub struct Maildir {
     index: Option<PathBuf>,
 }
 
+impl Drop for Maildir {
+    /// Freeing a large mailbox takes as long as reading it, and a program that is ending need not wait for that.
+    fn drop(&mut self) {
+        if self.messages.len() >= MAX_UNINDEXED {
+            let all = (std::mem::take(&mut self.messages), std::mem::take(&mut self.files));
+            _ = std::thread::Builder::new().spawn(move || drop(all));
+        }
+    }
+}
+
 impl Maildir {
     pub fn open(folders: Folders, home: &Path, read_only: bool, warnings: &mut Vec<String>) -> Self {
         let index = home.join(cache::FOLDER).join("mail");

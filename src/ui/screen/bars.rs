@@ -44,6 +44,7 @@ const DRAFT: &[Hint] = &[
     ("F1", "help"),
 ];
 const WAITING: &[Hint] = &[("Ctrl-Y", "yes"), ("Ctrl-N", "no"), ("F1", "help"), ("F2", "correct"), ("Tab", "views")];
+const QUESTION: &[Hint] = &[("Enter", "answer"), ("Ctrl-N", "never mind"), ("F1", "help"), ("F2", "correct")];
 const CARD: &[Hint] = &[("y", "yes"), ("n", "no"), ("Space", "answer in words")];
 const SHIFTS: &[Hint] = &[("H L", "a day"), ("K J", "half an hour"), ("+ -", "length")];
 const LIST: &[Hint] = &[
@@ -148,6 +149,7 @@ pub fn draw_keys(frame: &mut Frame, area: Rect, view: &View) {
         (Some(_), ..) => PROMPT,
         _ if !view.input.area.is_empty() => TYPING,
         (_, Some(card), _) if view.typing && card.title == "Draft" => DRAFT,
+        (_, Some(card), _) if view.typing && card.status == Status::Ask => QUESTION,
         (_, Some(_), _) if view.typing => WAITING,
         (_, Some(_), Tab::Week | Tab::Day) => &[CARD, SHIFTS].concat(),
         (_, Some(_), _) => CARD,

@@ -44,12 +44,16 @@ impl Completion {
                 None if start == 0 && stem.starts_with('/') => {
                     COMMANDS.iter().filter_map(|(usage, _)| usage.split(' ').next()).map(String::from).collect()
                 }
+                None if line.starts_with("/export ") => files(stem),
                 _ => people().chain(folders()).chain(files(stem)).collect(),
             };
-            let stem = stem.to_lowercase();
-            let fits = |name: &String| name.to_lowercase().starts_with(&stem) && !name.contains(text::is_control);
-            let mut options =
-                Vec::from_iter(names.into_iter().filter(fits).take(MAX_OPTIONS).map(|name| (start, name)));
+            // A name fits by its start or, after those that do, by that of a later word.
+            let plain = |words: &str| deunicode::deunicode(words).to_lowercase();
+            let (stem, later) = (plain(stem), format!(" {}", plain(stem)));
+            let (first, others): (Vec<_>, Vec<_>) = names.into_iter().partition(|name| plain(name).starts_with(&stem));
+            let names = first.into_iter().chain(others.into_iter().filter(|name| plain(name).contains(&later)));
+            let names = names.filter(|name| !name.contains(text::is_control));
+            let mut options = Vec::from_iter(names.take(MAX_OPTIONS).map(|name| (start, name)));
             options.dedup();
             Some(options).filter(|options| !options.is_empty())
         };
@@ -84,4 +88,20 @@ fn files(stem: &str) -> Vec<String> {
     let mut files = Vec::from_iter(std::fs::read_dir(path).into_iter().flatten().flatten().filter_map(entry));
     files.sort();
     files
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_contact_is_completed_from_any_word_of_their_name_with_or_without_accents() {
+        let home = tempfile::tempdir().unwrap();
+        let world = crate::store::Store::open(home.path(), &crate::assistant::tests::now()).unwrap();
+        let completed = |line: &str| Completion::new(line, None, &world).map(|completion| completion.line());
+        assert_eq!(completed("email Nair").as_deref(), Some("email Priya Nair"));
+        assert_eq!(completed("lunch with tomas h").as_deref(), Some("lunch with Tomás Herrera"));
+        assert_eq!(completed("file it under rece").as_deref(), Some("file it under Receipts"));
+        assert_eq!(completed("/export rece"), None);
+    }
 }

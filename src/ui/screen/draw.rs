@@ -67,6 +67,14 @@ pub fn draw(frame: &mut Frame, view: &mut View, world: &dyn World) {
         PanelSize::Normal => (screen.height / 3).min(14),
         PanelSize::Large => screen.height.saturating_sub(LEAST_VIEW_ROWS + program_rows + input_rows + 2),
     };
+    // What a yes would do comes before the panels.
+    let card = view.pending.as_ref().filter(|_| view.preview.is_none() && screen.width < LEAST_WIDTH_FOR_TWO);
+    let taken = card.map_or(0, |card| card.height(screen.width) + 2 * bar + banner_rows + program_rows + input_rows);
+    let most = match screen.height.saturating_sub(taken) {
+        room if room >= most => most,
+        room if room >= panels::FOLDED_ROWS => panels::FOLDED_ROWS,
+        _ => 0,
+    };
     // They only grow while a line is typed, so that the screen doesn't jump at each letter.
     view.panel_rows = panels::height(view, most).max(if view.preview.is_some() { view.panel_rows } else { 0 });
     let below = [view.panel_rows.min(most), program_rows, input_rows, bar].map(Constraint::Length);

@@ -121,12 +121,12 @@ pub fn edit(draft: &Draft, typed: &str, run: impl FnOnce(Expr) -> Result<()>) ->
     if !cfg!(windows) {
         command.args(["-c", &format!("{editor} \"$1\""), "sh"]);
     }
-    let attempt = || {
+    let mut changes = || {
         let status = command.arg(&file).status().with_context(|| format!("can't start {editor}"))?;
         ensure!(status.success(), "{editor} failed ({status})");
-        run(old.changes(&Form::read(&fs::read_to_string(&file).context("can't read the file as UTF-8 text")?)?)?)
+        old.changes(&Form::read(&fs::read_to_string(&file).context("can't read the file as UTF-8 text")?)?)
     };
-    match attempt() {
+    match changes().context("The draft is as it was").and_then(run) {
         Err(error) if fs::read(&file).is_ok_and(|bytes| !bytes.is_empty() && bytes != old.text().as_bytes()) => {
             bail!("{error:#}. What you wrote is in {}", file.keep()?.display())
         }

@@ -127,7 +127,11 @@ impl App {
             (Char('s'), Some(Enclosed::Attachment(nth))) => {
                 self.run_on_one(&format!("(save (attachments that (nth {nth})))"))
             }
-            (Char('s' | 'S'), _) => self.run_on_one("(save (attachments that))"),
+            (Char('o' | 's'), None) => self.tell(Status::Declined, "This message has no attachment or link.".into()),
+            (Char('s'), Some(Enclosed::Link(_))) => {
+                self.tell(Status::Declined, "That is a link: o opens it, and S saves every attachment.".into())
+            }
+            (Char('S'), _) => self.run_on_one("(save (attachments that))"),
             (Left | Right, _) => {
                 let row = self.view.mail.row();
                 let at = row.iter().position(|other| *other == reader.key);

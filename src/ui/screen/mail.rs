@@ -180,7 +180,8 @@ impl Mailbox {
         spots: &mut Spots,
         theme: Theme,
     ) {
-        let marks = if self.marked.is_empty() { String::new() } else { format!("{} marked · ", self.marked.len()) };
+        let marked = self.rows.iter().take_while(|_| !self.marked.is_empty()).filter(|row| self.is_marked(row)).count();
+        let marks = if marked == 0 { String::new() } else { format!("{marked} marked · ") };
         let place = format!(" {marks}{} of {} ", self.rows.len().min(self.cursor + 1), self.rows.len());
         let mut block = theme.frame().title_bottom(Line::styled(place, theme.faint()).right_aligned());
         if self.is_search {

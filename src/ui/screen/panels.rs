@@ -79,7 +79,7 @@ pub fn copies(step: &Step) -> bool {
 
 fn heat_map(trace: &Trace, steps: &[&Step], width: usize, theme: Theme) -> Vec<Line<'static>> {
     let room = width.saturating_sub(STEP_COLUMNS + RULE);
-    let groups = columns::arrange(&trace.source, &trace.steps, room);
+    let groups = columns::arrange(&trace.source, &Vec::from_iter(steps.iter().map(|&step| step.clone())), room);
     let rule = || Span::styled(" │ ", theme.faint());
     let row = |name: Span<'static>, cell: &dyn Fn(&Column) -> Span<'static>| {
         let mut spans = vec![name];

@@ -24,7 +24,7 @@ impl Prompt {
             Self::Compose => "Write to",
             Self::Body => "Text",
             Self::Attach => "Attach file",
-            Self::Create(_) => "New event",
+            Self::Create(_) => "New event's title",
         }
     }
 

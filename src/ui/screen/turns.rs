@@ -80,12 +80,13 @@ impl App {
             let answer = self.assistant.run_as(said, program);
             let (status, reply) = (answer.status, answer.reply.trim_end_matches('.').to_owned());
             self.show_answer(said.into(), answer, &listed);
+            ensure!(status != Status::Failed, "The draft is as it was: {reply}");
             // A question about a file or a name holds the rest of the edit, which would lapse with it.
-            ensure!(status != Status::Failed && (status != Status::Ask || self.assistant.is_about_draft()), "{reply}");
+            ensure!(status != Status::Ask || self.assistant.is_about_draft(), "Your edit waits for the answer");
             Ok(())
         });
         if let Err(error) = edited {
-            self.tell(Status::Failed, format!("The draft is as it was: {error:#}."));
+            self.tell(Status::Failed, format!("{error:#}."));
         }
         self.view.typing = true;
     }
@@ -105,8 +106,13 @@ impl App {
         self.drop_preview();
         self.edit += 1;
         self.view.reply = None;
+        let chosen = self.view.week.event().cloned();
         self.look_around();
         let is_shown = answer.trace.is_some() && self.follow(&answer, listed);
+        let request = answer.trace.as_ref().and_then(|trace| lower(&trace.program).ok());
+        if let (Some(Request::Discard | Request::Undo), Some(event)) = (request, chosen) {
+            self.view.week.go_back_to(&event, &self.assistant);
+        }
         let rest = self.view.pending.as_ref().map_or(reply.clone(), |card| answer.reply.replace(&card.words, ""));
         let is_told = answer.status != Status::Failed && self.view.pending.is_some();
         if !is_shown && !rest.trim().is_empty() {
@@ -207,7 +213,10 @@ impl App {
         let waiting = assistant.waiting();
         if view.pending.as_ref().map(|card| &card.words) != waiting.as_ref() {
             let title = if assistant.is_about_draft() { "Draft" } else { "Waiting for you" };
-            view.pending = waiting.map(|words| Card::new(title, words, Status::Confirm));
+            let asks =
+                matches!(assistant.last_act(), Act::AskedWhich | Act::AskedWhen | Act::AskedName | Act::AskedAddress);
+            view.pending =
+                waiting.map(|words| Card::new(title, words, if asks { Status::Ask } else { Status::Confirm }));
         }
     }
 }

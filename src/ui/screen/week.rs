@@ -89,6 +89,17 @@ impl Week {
         self.select(event);
     }
 
+    /// Follows an event that a change which was refused or undone has left somewhere else.
+    pub fn go_back_to(&mut self, event: &Event, assistant: &Assistant) {
+        let (from, to) = (event.start.saturating_sub(1.year()), event.end.saturating_add(1.year()));
+        let all = assistant.world().occurrences(&event.key, &from, &to);
+        if let Some(stored) =
+            all.iter().find(|other| other.occurrence == event.occurrence && other.start != event.start)
+        {
+            self.go_to(stored, assistant);
+        }
+    }
+
     fn select(&mut self, event: &Event) {
         let at = self.on(self.day).position(|(other, _)| is_same_event(other, event) && other.start == event.start);
         self.at = at.unwrap_or(self.at);
