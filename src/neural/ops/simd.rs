@@ -40,15 +40,7 @@ pub fn sum(left: &[f32], right: &[f32], term: impl Fn(f32, f32) -> f32) -> f32 {
         }
     }
     let rest: f32 = left_rest.iter().zip(right_rest).map(|(&left, &right)| term(left, right)).sum();
-    halved(totals) + rest
-}
-
-/// The sum of eight values. Without the barrier, the compiler carries its last two additions back through the loop that
-/// made them, and works on two lanes at a time.
-#[inline(always)]
-fn halved(totals: [f32; 8]) -> f32 {
-    let totals = std::hint::black_box(totals);
-    (totals[0] + totals[4]) + (totals[1] + totals[5]) + ((totals[2] + totals[6]) + (totals[3] + totals[7]))
+    (totals[0] + totals[4]) + (totals[1] + totals[5]) + ((totals[2] + totals[6]) + (totals[3] + totals[7])) + rest
 }
 
 #[inline(always)]
@@ -59,18 +51,16 @@ pub fn dot(left: &[f32], right: &[f32]) -> f32 {
 /// `total += factor * values`
 #[inline(always)]
 pub fn add_scaled(total: &mut [f32], factor: f32, values: &[f32]) {
-    // Whole chunks are read before they are written, so that an unrolled loop vectorises too.
-    let length = total.len().min(values.len());
-    let ((total, total_rest), (values, rest)) =
-        (total[..length].as_chunks_mut::<16>(), values[..length].as_chunks::<16>());
-    for (total, &values) in total.iter_mut().zip(values) {
+    // A loop of the usual size of a head is unrolled, and then vectorises only if it reads all before it writes.
+    if let (Some(total), Some(&values)) = (total.as_mut_array::<32>(), values.as_array::<32>()) {
         let mut sums = *total;
-        for lane in 0..16 {
+        for lane in 0..32 {
             sums[lane] += factor * values[lane];
         }
         *total = sums;
+        return;
     }
-    for (total, value) in total_rest.iter_mut().zip(rest) {
+    for (total, value) in total.iter_mut().zip(values) {
         *total += factor * value;
     }
 }
