@@ -5,7 +5,7 @@ use crate::execute::clock::Period;
 use crate::execute::focus::{Kind, Thing, distinct, things};
 use crate::execute::question::{Step, fail};
 use crate::execute::slots;
-use crate::language::request::{Amount, At, Condition, Set};
+use crate::language::request::{Amount, At, Condition, Filter, Set, Test};
 
 #[derive(Debug, Clone, Default)]
 pub struct Verdict {
@@ -35,6 +35,25 @@ pub fn amount(cx: Context, amount: &Amount) -> Step<Measure> {
     })
 }
 
+/// In "has Ken accepted tomorrow's meeting?", the meeting is one that he is invited to, if there is any.
+fn about_their_events(cx: Context, who: &Set, filter: &Filter) -> Filter {
+    let mut filter = filter.clone();
+    for test in &mut filter.tests {
+        if let Test::Among(sets) = test
+            && let [Set::Attendees(of, Some(_))] = &mut sets[..]
+            && let Set::Events(events) = &mut **of
+            && events.order.is_none()
+            && !who.is_plural()
+        {
+            let theirs = Filter { with: [&events.with[..], std::slice::from_ref(who)].concat(), ..(**events).clone() };
+            if super::events::search(cx, &theirs).is_ok_and(|found| !found.things.is_empty() && !found.doubtful) {
+                **events = theirs;
+            }
+        }
+    }
+    filter
+}
+
 pub fn holds(cx: Context, condition: &Condition) -> Step<Verdict> {
     let about = |holds, kind, things| Verdict { holds, things, kind: Some(kind), openings: Vec::new() };
     Ok(match condition {
@@ -52,6 +71,7 @@ pub fn holds(cx: Context, condition: &Condition) -> Step<Verdict> {
             if subjects.is_empty() && is_named {
                 super::one(cx, set, kind)?;
             }
+            let filter = if kind == Kind::People { &about_their_events(cx, set, filter) } else { filter };
             let found = super::narrow(cx.exact(), filter, subjects.clone())?;
             let fitting = if found.doubtful { Vec::new() } else { found.things };
             // Of two people with one name, the one who fits is meant.

@@ -446,6 +446,14 @@ pub(super) fn likeliest(cx: Context, filter: &Filter) -> Step<Found> {
             found = things(now).into();
         }
     }
+    if let [shown] = &cx.focus.of(Kind::Events).current[..]
+        && cx.focus.kind == Some(Kind::Events)
+        && filter.on.is_some()
+        && filter.order.is_none()
+    {
+        // Of a day's events, the one that was just talked about.
+        rather(&mut found.things, |event| Identity::of_event(event) == shown.identity());
+    }
     rather_starting(cx, filter, &mut found.things)?;
     if !filter.bygone {
         rather(&mut found.things, |event| event.end > cx.clock.midnight(cx.clock.today()));
