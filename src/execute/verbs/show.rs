@@ -24,6 +24,15 @@ pub fn show(cx: Context, work: &mut Work, set: &Set, aspect: Option<Aspect>, zon
     if *set == Set::Draft || (*set == Set::That && cx.focus.kind.is_none() && !cx.drafts.is_empty()) {
         return write::resume(cx, work, None);
     }
+    // "Who has written today?" is about every such message, and their list names the senders.
+    if let Set::Sender(of) = set
+        && let Set::Mail(filter) = &**of
+        && zone.is_none()
+        && !filter.is_bare()
+        && (filter.order.is_none() && filter.words.is_none() && filter.subject.is_none() && filter.from.is_empty())
+    {
+        return show(cx, work, of, aspect.or(Some(Aspect::Who)), None);
+    }
     // Only an event has a place, a length, notes or answers.
     let is_of_event = !matches!(aspect, None | Some(Aspect::When | Aspect::Who | Aspect::HowMany));
     let has_event = !cx.focus.of(Kind::Events).current.is_empty() || matches!(set, Set::The(_));
