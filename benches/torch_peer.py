@@ -47,6 +47,12 @@ class Parser(nn.Module):
 
 
 def examples_a_second(ours: dict[str, Any], device: str) -> float:
+    """In floats, or with autocast to bfloat16 if the CPU has that and it is faster."""
+    can_round = device == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return max(pace(ours, device, rounds) for rounds in {False, can_round})
+
+
+def pace(ours: dict[str, Any], device: str, rounds: bool) -> float:
     """PyTorch in eager mode, on two threads or a GPU, with batches of the size and mean lengths that ours had."""
     torch.set_num_threads(2)
     torch.set_float32_matmul_precision("highest" if device == "cpu" else "high")
@@ -62,7 +68,9 @@ def examples_a_second(ours: dict[str, Any], device: str) -> float:
         lengths = [int(ours[key] + (step % steps + 0.5) / steps) for key in ("source_tokens", "steps")]
         optimiser.zero_grad()
         source = torch.randint(WORDS, (batch, lengths[0]), device=device)
-        model(source, torch.randint(OUTPUTS, (batch, lengths[1]), device=device)).backward()
+        with torch.autocast(device, torch.bfloat16, enabled=rounds):
+            loss = model(source, torch.randint(OUTPUTS, (batch, lengths[1]), device=device))
+        loss.backward()
         nn.utils.clip_grad_norm_(model.parameters(), 1.0)
         optimiser.step()
     wait()

@@ -35,8 +35,8 @@ fn shapes() -> Vec<Shape> {
         with(EncoderKind::Lstm, DecoderKind::Lstm, Joined::Encoder, true, true),
         with(EncoderKind::Transformer, DecoderKind::Transformer, Joined::Encoder, false, false),
         with(EncoderKind::Bert, DecoderKind::Lstm, Joined::Nowhere, true, false),
-        with(EncoderKind::Bert, DecoderKind::Luong, Joined::Nowhere, true, false),
         Shape { decoder: t5.encoder, history: 0, ..t5 },
+        with(EncoderKind::Bert, DecoderKind::Luong, Joined::Nowhere, true, false),
     ]
 }
 

@@ -6,7 +6,8 @@ use crate::execute::clock::is_weekend;
 use crate::execute::conversation::{Pending, Task};
 use crate::execute::find::days::{self, Look};
 use crate::execute::find::{self, Context, It, conditions};
-use crate::execute::focus::{Kind, Thing};
+use crate::execute::focus::{Identity, Kind, Thing, identities};
+use crate::execute::plan::Action;
 use crate::execute::question::{Step, fail};
 use crate::language::request::{At, Condition, Days, Filter, Length, Over, Request, Set, Unit};
 
@@ -74,6 +75,14 @@ impl Run<'_> {
         // In "if Ken has accepted the audit, cancel it", it is the audit.
         if verdict.kind.is_none_or(|kind| kind == Kind::People) {
             next.focus.kind = is_of_things.or(next.focus.kind);
+            // Nor is it some other event that was proposed a moment ago.
+            if let (Pending::Proposal(plan) | Pending::Held(plan), Some(Kind::Events)) = (&self.seen, is_of_things) {
+                let named = identities(&next.focus.of(Kind::Events).current);
+                let mut planned = plan.actions().iter().filter_map(Action::event).map(Identity::of_event).peekable();
+                if !is_asked && planned.peek().is_some() && !planned.any(|event| named.contains(&event)) {
+                    self.seen = Pending::Nothing;
+                }
+            }
         }
         next.focus.openings.clone_from(&verdict.openings);
         let holds = verdict.holds;

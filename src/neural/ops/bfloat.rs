@@ -34,8 +34,10 @@ impl Panels {
     /// `total += left × self`
     pub fn add_product(&self, total: &mut [f32], left: Matrix) {
         assert!(left.size.1 == self.size.0 && total.len() == left.size.0 * self.size.1);
-        // SAFETY: there are panels only where the CPU has both features.
-        unsafe { multiply(total, left, self) }
+        if !total.is_empty() {
+            // SAFETY: there are panels only where the CPU has both features.
+            unsafe { multiply(total, left, self) }
+        }
     }
 }
 
