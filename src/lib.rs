@@ -8,6 +8,7 @@ mod neural;
 mod papers;
 mod parser;
 mod store;
+mod threads;
 mod training;
 mod ui;
 mod world;

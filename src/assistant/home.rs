@@ -12,7 +12,7 @@ use crate::world::{
 };
 
 /// A ledger with the user's settings, whose contents other programs may change.
-pub trait Home: Ledger {
+pub trait Home: Ledger + Send {
     fn settings(&self) -> Settings;
 
     /// Picks up what other programs have changed.
@@ -21,6 +21,11 @@ pub trait Home: Ledger {
     /// The same, or only in the mail if that is quicker.
     fn refresh_mail(&mut self) {
         self.refresh();
+    }
+
+    /// A number that changes whenever its messages, events or cards do, if it keeps one.
+    fn revision(&self) -> Option<u64> {
+        None
     }
 
     /// What went wrong with single files since the last call.
@@ -40,6 +45,10 @@ impl Home for Store {
 
     fn refresh_mail(&mut self) {
         Store::refresh_mail(self);
+    }
+
+    fn revision(&self) -> Option<u64> {
+        Some(Store::revision(self))
     }
 
     fn take_warnings(&mut self) -> Vec<String> {
@@ -151,7 +160,7 @@ impl Ledger for Rehearsal<'_> {
     /// A chat that is taken up again finds the draft that it left.
     fn keep_draft(&mut self, key: Option<MessageKey>, letter: &Letter) -> Result<MessageKey, Refusal> {
         let is_it = |kept: &&Message| {
-            (&kept.folder, &kept.to, &kept.subject) == (&Folder::Drafts, &letter.to, &letter.subject)
+            (&kept.folder, &*kept.to, &kept.subject) == (&Folder::Drafts, &*letter.to, &letter.subject)
                 && kept.text.trim() == letter.text.trim()
         };
         self.home.messages().iter().find(is_it).map(|kept| kept.key).or(key).ok_or(Refusal::Stale)

@@ -46,6 +46,7 @@ use crate::execute::{Conversation, Draft, Outcome, Status, Terms, execute};
 use crate::language::request::{Request, Set};
 use crate::language::{Act, Expr, Situation, gloss, lower};
 use crate::parser::{MAX_HISTORY, MAX_LINE, Utterance};
+use crate::threads::side_by_side;
 use crate::world::{Ledger, World};
 
 /// For any line, a program included. One that is parsed may have [`MAX_LINE`] characters.
@@ -77,6 +78,7 @@ impl Standing {
 pub struct Assistant {
     model: Model,
     world: Recorded,
+    words: known::Words,
     clock: Clock,
     session: Session,
     /// How many earlier turns the parser sees.
@@ -103,8 +105,10 @@ impl Assistant {
         sessions: impl Into<Option<PathBuf>>,
         history: usize,
     ) -> Self {
+        let mut words = known::Words::default();
         Self {
-            model: model.knowing(known::known(&*home, &clock.now(), &[])),
+            model: model.knowing(words.known(&*home, &clock.now(), &[])),
+            words,
             world: Recorded::new(home),
             clock,
             session: Session::new(sessions.into()),
@@ -208,11 +212,12 @@ impl Assistant {
         if let Some(trace) = self.recall(text) {
             return self.run_given(Kind::Recalled, text, seen, trace);
         }
-        let parse = match self.model.parse(&seen) {
+        let (parse, ()) = side_by_side(|| self.model.parse(&seen), || self.world.home.refresh());
+        let parse = match parse {
             Ok(parse) => parse,
             Err(error) => return Answer::aside(Status::Failed, format!("The parser failed: {error:#}.")),
         };
-        let now = self.begin_turn(text, None);
+        let now = self.begin_turn(text);
         let wider = || self.model.study(&seen).map(|parse| parse.readings).unwrap_or_default();
         let readings = choice::using_every_word(parse.readings, wider);
         let Some(choice) = choice::choose(&readings, |program| self.forecast(program, &now)) else {
@@ -235,7 +240,12 @@ impl Assistant {
 
     /// A turn whose program is not the parser's.
     fn run_given(&mut self, kind: Kind, text: &str, seen: Vec<Utterance>, trace: Trace) -> Answer {
-        let now = self.begin_turn(text, Some(&trace.program));
+        // A key that files or reads does not wait for a look at each file of a large calendar.
+        match lower(&trace.program) {
+            Ok(Request::File(_, Set::That | Set::Those) | Request::Read(Set::That)) => self.world.home.refresh_mail(),
+            _ => self.world.home.refresh(),
+        }
+        let now = self.begin_turn(text);
         self.last_turn = Some(LastTurn { seen, program: trace.program.clone() });
         let outcome = self.run(&trace.program, &Caution::default(), &now);
         self.end_turn(kind, outcome, trace, Caution::default(), &now)
@@ -285,18 +295,11 @@ impl Assistant {
         Ok(format!("Saved {}.", file.display()))
     }
 
-    fn begin_turn(&mut self, text: &str, program: Option<&Expr>) -> ZonedDateTime {
+    fn begin_turn(&mut self, text: &str) -> ZonedDateTime {
         self.turns.push(Utterance { text: text.to_owned(), situation: self.standing.situation() });
         self.turns.drain(..self.turns.len().saturating_sub(MAX_HISTORY + 1));
         self.before_last_turn = self.standing.clone();
         self.world.begin_turn();
-        // A key that files or reads does not wait for a look at each file of a large calendar.
-        match program.map(lower) {
-            Some(Ok(Request::File(_, Set::That | Set::Those) | Request::Read(Set::That))) => {
-                self.world.home.refresh_mail()
-            }
-            _ => self.world.home.refresh(),
-        }
         self.now()
     }
 
@@ -329,7 +332,7 @@ impl Assistant {
             self.warnings.push(format!("this turn was not saved in {}: {error}", folder.display()));
         }
         let options = if self.history == 0 { Vec::new() } else { self.standing.state.options() };
-        self.model = self.model.knowing(known::known(&self.world, now, &options));
+        self.model = self.model.knowing(self.words.known(&*self.world.home, now, &options));
         Answer::new(outcome, Some(trace))
     }
 

@@ -96,7 +96,8 @@ impl Assistant {
             Kind::Recalled => Origin::Recalled,
             Kind::Command => Origin::User,
         };
-        let now = self.begin_turn(&record.utterance, None);
+        self.world.home.refresh();
+        let now = self.begin_turn(&record.utterance);
         let seen = if record.kind == Kind::Command { Vec::new() } else { window(&self.turns, self.history) };
         self.last_turn = Some(LastTurn { seen, program: record.program.clone() });
         let outcome = match &record.caution.doubt {

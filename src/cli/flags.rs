@@ -1,8 +1,6 @@
 //! The flags that every command takes, and what they open.
 
-use std::panic::resume_unwind;
 use std::path::PathBuf;
-use std::thread::ScopedJoinHandle;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use etcetera::BaseStrategy;
@@ -14,6 +12,7 @@ pub use crate::assistant::YEARS;
 use crate::assistant::{self, Aid, Assistant, Clock, Corrections};
 use crate::parser::{DeviceChoice, MAX_HISTORY, Model, Parser};
 use crate::store::Store;
+use crate::threads::side_by_side;
 use crate::training::Learned;
 
 #[derive(Debug, Clone, clap::Args)]
@@ -101,15 +100,11 @@ impl Flags {
 
     pub fn assistant(&self) -> Result<Assistant> {
         let clock = self.clock()?;
-        let (parser, store) = std::thread::scope(|scope| {
-            // A new home comes last, so that a bad flag doesn't leave one behind.
-            let open = || self.store(&clock.now());
-            let opening = self.home()?.join("index").exists().then(|| scope.spawn(open));
-            let parser = self.parser()?;
-            let join = |opening: ScopedJoinHandle<_>| opening.join().unwrap_or_else(|why| resume_unwind(why));
-            anyhow::Ok((parser, opening.map_or_else(open, join)?))
-        })?;
-        let mut store = Box::new(store);
+        let open = || self.store(&clock.now());
+        // A new home comes last, so that a bad flag doesn't leave one behind.
+        let is_large = self.home()?.join("index").exists();
+        let (store, parser) = side_by_side(|| is_large.then(open), || self.parser());
+        let (parser, mut store) = (parser?, Box::new(store.unwrap_or_else(open)?));
         store.start_sending();
         let sessions = Some(self.sessions()?).filter(|_| !self.read_only);
         let model = assistant::Model::from(parser);

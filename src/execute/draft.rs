@@ -88,9 +88,9 @@ impl Draft {
         let (body, attachments) = (message.text.trim_end().to_owned(), parts_of(message));
         let origin = answers.map_or(Origin::New, |original| Origin::Reply(Arc::new(original.clone())));
         let draft = Self {
-            to,
-            cc,
-            bcc,
+            to: to.to_vec(),
+            cc: cc.to_vec(),
+            bcc: bcc.to_vec(),
             subject,
             body,
             attachments,

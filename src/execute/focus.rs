@@ -78,8 +78,16 @@ impl Thing {
         }
     }
 
+    pub fn as_event(&self) -> Option<&Event> {
+        if let Self::Event(event) = self { Some(event) } else { None }
+    }
+
     pub fn event(&self) -> Option<Event> {
-        if let Self::Event(event) = self { Some((**event).clone()) } else { None }
+        self.as_event().cloned()
+    }
+
+    pub fn into_event(self) -> Option<Event> {
+        if let Self::Event(event) = self { Some(Arc::unwrap_or_clone(event)) } else { None }
     }
 
     pub fn message(&self) -> Option<MessageKey> {

@@ -48,6 +48,12 @@ pub enum Act {
 impl Act {
     pub const COUNT: usize = Self::Undid as usize + 1;
 
+    /// Whether it is a question, and not a proposal or an answer.
+    pub fn is_asking(self) -> bool {
+        use Act::*;
+        matches!(self, AskedRecipient | AskedBody | AskedWhich | AskedWhen | AskedName | AskedAddress)
+    }
+
     /// Its name in files and panels, such as `asked-body`.
     pub fn name(self) -> String {
         serde_json::to_value(self).ok().and_then(|name| name.as_str().map(String::from)).unwrap_or_default()

@@ -127,7 +127,7 @@ impl Context {
         let table = |at: usize| {
             let rows = pass.rows(&encoded.tables[at], tokens.iter().copied())?;
             match &self.tables[at].1 {
-                Some(distances) => rows + pass.rows(distances, ages.iter().copied())?,
+                Some(distances) => pass.add_rows(&rows, distances, ages.iter().copied()),
                 None => Ok(rows),
             }
         };

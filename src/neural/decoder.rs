@@ -49,21 +49,21 @@ impl Input {
 
     /// With the conversation's state added: [steps, width].
     pub fn forward(&self, steps: &[StepInput], memory: &Memory, pass: &Pass) -> Result<Tensor> {
-        self.embed(steps, memory, pass)? + pass.rows(&memory.states, steps.iter().map(|step| step.turn))?
+        pass.add_rows(&self.embed(steps, memory, pass)?, &memory.states, steps.iter().map(|step| step.turn))
     }
 
     pub fn embed(&self, steps: &[StepInput], memory: &Memory, pass: &Pass) -> Result<Tensor> {
         let mut x = pass.rows(&self.previous, steps.iter().map(|step| step.previous))?;
-        if let Some(linear) = &self.copied {
+        if let Some(linear) = self.copied.as_ref().filter(|_| steps.iter().any(|step| step.copied.is_some())) {
             let copied = steps.iter().map(|step| memory.rows[step.turn].start + step.copied.unwrap_or(0));
             let did_copy = Tensor::from_iter(steps.iter().map(|step| f32::from(step.copied.is_some())), &pass.device)?;
             let read = linear.forward(&pass.rows(&memory.pointed()[1], copied)?, pass)?;
             x = (read.broadcast_mul(&did_copy.unsqueeze(1)?)? + x)?;
         }
-        x = (x + pass.rows(&self.parents, steps.iter().map(|step| step.parent))?)?;
+        x = pass.add_rows(&x, &self.parents, steps.iter().map(|step| step.parent))?;
         if let Some(positions) = &self.positions {
             let count = positions.dim(0)?;
-            x = (x + pass.rows(positions, steps.iter().map(|step| step.path.len().min(count) - 1))?)?;
+            x = pass.add_rows(&x, positions, steps.iter().map(|step| step.path.len().min(count) - 1))?;
         }
         Ok(x)
     }

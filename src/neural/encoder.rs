@@ -9,6 +9,7 @@ use super::ops::{Links, Pass};
 use super::quantised::Quantised;
 use super::weights::{Builder, Init, Weights};
 use super::{EncoderKind, Shape, network::PRETRAINED};
+use crate::threads::side_by_side;
 
 /// Tokens encoded together. A longer utterance is cut into windows, so its cost grows only with its length.
 pub const WINDOW: usize = 64;
@@ -41,14 +42,15 @@ enum Table {
 /// The embeddings of tokens and of their features.
 pub struct Words {
     table: Table,
-    /// [features, width]. Starts at zero, so an untrained encoder is exactly the pretrained one.
+    /// [width, features]. Starts at zero, so an untrained encoder is exactly the pretrained one.
     features: Tensor,
 }
 
 impl Words {
     fn new(table: Table, builder: &mut Builder, shape: &Shape) -> anyhow::Result<Self> {
-        let features = builder.tensor("features", &[shape.features, shape.encoder.width], Init::Constant(0.0))?;
-        Ok(Self { table, features })
+        let features = builder.tensor("features", &[shape.features, shape.encoder.width], Init::Constant(0.0))?.t()?;
+        // Only a view follows a variable as it is trained.
+        Ok(Self { table, features: if features.track_op() { features } else { features.contiguous()? } })
     }
 
     pub fn learned(builder: &mut Builder, shape: &Shape, deviation: f32) -> anyhow::Result<Self> {
@@ -64,7 +66,7 @@ impl Words {
         if let Some(positions) = positions {
             words = (words + positions)?;
         }
-        let (features, width) = self.features.dims2()?;
+        let (width, features) = self.features.dims2()?;
         let mut bits = vec![0f32; words.dim(0)? * features];
         for (row, &set) in bits.chunks_exact_mut(features).zip(utterances.iter().flat_map(|said| &said.features)) {
             for (bit, value) in row.iter_mut().enumerate() {
@@ -73,7 +75,7 @@ impl Words {
         }
         let bits = Tensor::from_vec(bits, ((), features), &pass.device)?;
         let no_bias = Tensor::zeros(width, words.dtype(), &pass.device)?;
-        words + pass.linear(&bits, &self.features.t()?, &no_bias)?
+        words + pass.linear(&bits, &self.features, &no_bias)?
     }
 }
 
@@ -82,7 +84,9 @@ fn ids<'a>(utterances: &'a [&Sequence]) -> impl Iterator<Item = usize> + 'a {
 }
 
 pub fn look_up(table: &Quantised, utterances: &[&Sequence], pass: &Pass) -> Result<Tensor> {
-    Tensor::from_vec(ids(utterances).flat_map(|id| table.row(id)).collect(), ((), table.size().1), &pass.device)
+    let mut values = Vec::with_capacity(ids(utterances).count() * table.size().1);
+    ids(utterances).for_each(|id| values.extend(table.row(id)));
+    Tensor::from_vec(values, ((), table.size().1), &pass.device)
 }
 
 struct Block {
@@ -190,11 +194,11 @@ impl Encode for Encoder {
         }
         let (first, second) = windows.split_at(windows.len() / 2);
         let (middle, mut other) = (first.iter().sum(), pass.clone());
-        std::thread::scope(|scope| {
-            let late = scope.spawn(|| self.run(&embedded.narrow(0, middle, tokens - middle)?, second, &mut other));
-            let early = self.run(&embedded.narrow(0, 0, middle)?, first, pass)?;
-            Tensor::cat(&[early, late.join().unwrap_or_else(|why| std::panic::resume_unwind(why))?], 0)
-        })
+        let (early, late) = side_by_side(
+            || self.run(&embedded.narrow(0, 0, middle)?, first, pass),
+            || self.run(&embedded.narrow(0, middle, tokens - middle)?, second, &mut other),
+        );
+        Tensor::cat(&[early?, late?], 0)
     }
 }
 

@@ -1,25 +1,21 @@
 //! The layers that the encoder and the decoder share.
 
-use std::sync::Arc;
-
 use candle_core::{Result, Tensor};
 
-use super::ops::fuse::read;
+use super::ops::fuse::lend;
 use super::ops::{Links, Pass};
-use super::quantised::Quantised;
+use super::quantised::Product;
 use super::weights::{Builder, Init};
 
 pub enum Matrix {
     Floats(Tensor),
     /// Only for parsing on the CPU.
-    Bytes(Arc<Quantised>),
+    Bytes(Product),
 }
 
 pub struct Linear {
     pub weight: Matrix,
     pub bias: Tensor,
-    /// Whether its input may be rounded to eight bits.
-    pub coarse: bool,
 }
 
 impl Linear {
@@ -27,8 +23,8 @@ impl Linear {
         match &self.weight {
             Matrix::Floats(weight) => pass.linear(x, weight, &self.bias),
             Matrix::Bytes(weight) => {
-                let y = read(&[x, &self.bias], |slices| weight.linear(slices[0], slices[1], self.coarse))?;
-                Tensor::from_vec(y, (x.dim(0)?, weight.size().0), &pass.device)
+                let y = lend([x, &self.bias], |[x, bias]| weight.linear(x, bias))?;
+                Tensor::from_vec(y, (x.dim(0)?, self.bias.dims1()?), &pass.device)
             }
         }
     }

@@ -1,7 +1,7 @@
 //! The output layer: generating, pointing, the soft switch between them, and the loss.
 
 use candle_core::{Result, Tensor};
-use candle_nn::ops::{sigmoid, softmax};
+use candle_nn::ops::sigmoid;
 
 use super::layers::Linear;
 use super::ops::Pass;
@@ -69,7 +69,7 @@ impl Pointer {
         let context = pass.mix(&attention, values, &source, 1)?;
         let hidden = pass.gelu(&self.hidden.forward(&Tensor::cat(&[&context, state], 1)?, pass)?)?;
         Ok(Prediction {
-            vocabulary: softmax(&self.vocabulary.forward(&hidden, pass)?, 1)?,
+            vocabulary: pass.softmax(&self.vocabulary.forward(&hidden, pass)?)?,
             p_gen: match &self.switch {
                 Some(switch) => sigmoid(&switch.forward(&Tensor::cat(&[&context, state, input], 1)?, pass)?)?,
                 None => Tensor::ones((steps.len(), 1), state.dtype(), &pass.device)?,

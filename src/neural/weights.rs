@@ -11,7 +11,7 @@ use candle_core::{DType, Device, Tensor, Var};
 
 use super::layers::{Linear, Matrix};
 use super::ops::Pass;
-use super::quantised::{LANES, Quantised};
+use super::quantised::{LANES, Product, Quantised};
 
 /// In a file, the scales of an eight-bit matrix have its name and this suffix.
 const SCALES: &str = ".scales";
@@ -224,12 +224,12 @@ impl Builder {
     pub(super) fn linear(&mut self, name: &str, inputs: usize, outputs: usize) -> Result<Linear> {
         let key = format!("{name}.weight");
         let weight = match self.bytes(&key, (outputs, inputs)).filter(|_| self.eight_bit) {
-            Some(matrix) => Matrix::Bytes(matrix),
+            Some(matrix) => Matrix::Bytes(Product::new(matrix, name.starts_with(super::network::PRETRAINED))),
             None => {
                 Matrix::Floats(self.tensor(&key, &[outputs, inputs], Init::Random(0.6 / (inputs as f32).sqrt()))?)
             }
         };
         let bias = self.tensor(&format!("{name}.bias"), &[outputs], Init::Constant(0.0))?;
-        Ok(Linear { weight, bias, coarse: name.starts_with(super::network::PRETRAINED) })
+        Ok(Linear { weight, bias })
     }
 }

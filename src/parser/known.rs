@@ -1,6 +1,7 @@
 //! The user's world as the network sees it: which words name something there, and nothing of what those things say.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use super::{uncased, words};
 
@@ -28,14 +29,15 @@ impl Kind {
     pub const ALL: [Self; 6] = [Self::Contact, Self::Folder, Self::Calendar, Self::Option, Self::Event, Self::Subject];
 }
 
-/// A set of folded words for each kind. The default knows nothing, and flags nothing.
+/// A set of folded words for each kind, which clones share. The default knows nothing, and flags nothing.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
-pub struct Known([BTreeSet<String>; Kind::ALL.len()]);
+pub struct Known([Arc<BTreeSet<String>>; Kind::ALL.len()]);
 
 impl Known {
     /// Takes in the words of a name, a title or a subject.
     pub fn add(&mut self, kind: Kind, text: &str) {
-        self.0[kind as usize].extend(words(text).into_iter().filter_map(|word| folded(&text[word])));
+        Arc::make_mut(&mut self.0[kind as usize])
+            .extend(words(text).into_iter().filter_map(|word| folded(&text[word])));
     }
 
     /// A bit for each kind that has this word, numbered as in `Kind`.

@@ -23,6 +23,7 @@ pub use unused::{Unused, account};
 use crate::language::Expr;
 pub use crate::neural::DeviceChoice;
 use crate::neural::{Builder, Encoded, Memory, Network, Pass, Sequence, device_name};
+use crate::threads::side_by_side;
 
 /// The most earlier turns that a parse can see.
 pub const MAX_HISTORY: usize = 5;
@@ -52,14 +53,15 @@ impl Parser {
         let Model { description, words, weights } = model;
         let other = "it was trained without attendant's grammar, so `attendant eval` can score it but it can't chat";
         ensure!(!description.shape.design.wordwise, other);
-        let (tokeniser, symbols) = (Tokeniser::new(&words)?, description.symbols());
         let shape = &description.shape;
+        let (network, tokeniser) =
+            side_by_side(|| Network::new(&mut Builder::fixed(weights, &pass), shape), || Tokeniser::new(&words));
+        let (tokeniser, symbols) = (tokeniser?, description.symbols());
         ensure!(
             (tokeniser.size(), symbols.inputs(), symbols.outputs()) == (shape.words, shape.inputs, shape.outputs),
             "its vocabularies don't fit its weights"
         );
-        let network = Network::new(&mut Builder::fixed(weights, &pass), shape)?;
-        Ok(Self { description, tokeniser, symbols, network, pass, cache: Vec::new() })
+        Ok(Self { description, tokeniser, symbols, network: network?, pass, cache: Vec::new() })
     }
 
     pub fn device_name(&self) -> String {

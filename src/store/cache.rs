@@ -13,7 +13,7 @@ use super::disk;
 
 pub const FOLDER: &str = "index";
 /// Another release may read a message differently, so it starts afresh too.
-const VERSION: &str = concat!("attendant index 4 ", env!("CARGO_PKG_VERSION"), "\n");
+const VERSION: &str = concat!("attendant index 5 ", env!("CARGO_PKG_VERSION"), "\n");
 
 fn checksum(bytes: &[u8]) -> [u8; 4] {
     let mut crc = Crc::new();
@@ -42,9 +42,14 @@ pub struct Section {
 }
 
 impl Section {
+    /// In bytes.
+    pub fn size(&self) -> usize {
+        self.length as usize
+    }
+
     /// `None` if it is damaged.
     pub fn read(&self) -> Option<Vec<u8>> {
-        let bytes = read_at(&self.file, self.start, self.length as usize)?;
+        let bytes = read_at(&self.file, self.start, self.size())?;
         (checksum(&bytes) == self.checksum).then_some(bytes)
     }
 }
@@ -67,14 +72,6 @@ pub fn load(path: &Path) -> Option<impl Iterator<Item = Section> + use<>> {
         (next <= size).then_some(Section { file: file.clone(), start, length, checksum: *head.last_chunk()? })
     };
     Some(std::iter::from_fn(section).fuse())
-}
-
-/// Does two pieces of reading at once.
-pub fn side_by_side<A, B: Send>(here: impl FnOnce() -> A, beside: impl FnOnce() -> B + Send) -> (A, B) {
-    std::thread::scope(|scope| {
-        let beside = scope.spawn(beside);
-        (here(), beside.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-    })
 }
 
 /// Appends a value in postcard's format.

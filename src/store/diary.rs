@@ -11,6 +11,7 @@ use super::cache::{self, put, take};
 use super::calendar::{self, Origin, Owner, Series};
 use super::shelf::{File, Shelf, Stamp};
 use super::{CALENDAR, disk, text};
+use crate::threads::side_by_side;
 use crate::world::{Calendar, CalendarId, Event, EventKey};
 
 /// A start that has had to read this many files saves the index, and a question parses them on two threads.
@@ -202,7 +203,7 @@ impl Diary {
         if reached.iter().filter(|(_, slot)| slot.series.get().is_none()).count() >= MANY_FILES {
             let parse = |half: &[(&Path, &Slot)]| half.iter().for_each(|(path, slot)| _ = slot.series(path));
             let (one, other) = reached.split_at(reached.len() / 2);
-            cache::side_by_side(|| parse(one), || parse(other));
+            side_by_side(|| parse(one), || parse(other));
         }
         self.expand(reached.iter().filter_map(|(path, slot)| slot.series(path)), from, to)
     }

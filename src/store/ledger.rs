@@ -39,14 +39,17 @@ impl Store {
         })
     }
 
-    /// Lets the messages that these steps move keep their keys, and gives their paths.
-    fn follow(&mut self, steps: &[Step]) -> Vec<(PathBuf, PathBuf)> {
+    /// The whole paths of the files that these steps move.
+    fn moves(&self, steps: &[Step]) -> Vec<(PathBuf, PathBuf)> {
         let whole = |path: &PathBuf| self.home.join(path.strip_prefix(&self.home).unwrap_or(path));
         let paths =
             |step: &Step| if let Step::Move { from, to } = step { Some((whole(from), whole(to))) } else { None };
-        let moves = Vec::from_iter(steps.iter().filter_map(paths));
+        steps.iter().filter_map(paths).collect()
+    }
+
+    /// Lets moved messages keep their keys.
+    fn follow(&mut self, moves: &[(PathBuf, PathBuf)]) {
         moves.iter().for_each(|(from, to)| self.mail.follow(from, to));
-        moves
     }
 
     /// Takes back a change that was broken off, and carries out what is due. Each trouble is reported once.
@@ -65,7 +68,7 @@ impl Store {
                         store.held.iter_mut().for_each(|held| held.push(path.clone()))
                     }
                     Ok((steps, remark)) => {
-                        store.follow(&steps);
+                        store.follow(&store.moves(&steps));
                         store.warnings.extend(remark);
                     }
                     Err(error) => troubles.push(format!("{error:#}")),
@@ -89,10 +92,10 @@ impl Ledger for Store {
     fn apply(&mut self, changes: &[Change], summary: &str) -> Result<(), Refusal> {
         let apply = |store: &mut Self| {
             let steps = plan::plan(store, changes)?;
-            let moves = Vec::from_iter(steps.iter().filter(|step| matches!(step, Step::Move { .. })).cloned());
+            let moves = store.moves(&steps);
             let only_moves = moves.len() == steps.len();
             store.journal().commit(steps, summary, Some(&store.chat))?;
-            let moves = store.follow(&moves);
+            store.follow(&moves);
             if only_moves {
                 store.mail.take_renames(&moves);
             }
@@ -106,7 +109,7 @@ impl Ledger for Store {
     fn undo(&mut self) -> Result<Option<String>, Refusal> {
         let undo = |store: &mut Self| {
             let undone = store.journal().undo(&store.chat)?;
-            undone.iter().for_each(|(_, steps)| _ = store.follow(steps));
+            undone.iter().for_each(|(_, steps)| store.follow(&store.moves(steps)));
             Ok(undone.map(|(summary, _)| summary))
         };
         self.exclusively(undo).map_err(refusal)

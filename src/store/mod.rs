@@ -54,6 +54,7 @@ pub use self::sending::Review;
 use self::sending::{Courier, Outbox};
 use self::shelf::Shelf;
 pub use self::sync::{Extras, Outcome, Syncer};
+use crate::threads::side_by_side;
 use crate::world::{
     Address, Calendar, Event, EventKey, Folder, Invitation, LocalFile, Mentions, Message, MessageKey, Person, Refusal,
     Section, Settings, World,
@@ -107,7 +108,7 @@ impl Store {
         let (zone, outbox) = (now.time_zone().clone(), config.outbox.clone());
         let later = Later { home: home.to_owned(), folders: config.mail.clone(), outbox, zone };
         let mut more = Vec::new();
-        let (mail, calendar) = cache::side_by_side(
+        let (mail, calendar) = side_by_side(
             || Maildir::open(config.mail, home, read_only, &mut warnings),
             || Diary::open(config.calendars, config.choices, home, read_only, &mut more),
         );
@@ -177,6 +178,11 @@ impl Store {
     pub fn refresh_mail(&mut self) {
         self.catch_up();
         self.mail.refresh(&mut self.warnings);
+    }
+
+    /// Grows whenever a message, an event or a card comes, goes or changes.
+    pub fn revision(&self) -> u64 {
+        self.mail.revision + self.calendar.shelf.revision + self.contacts.revision
     }
 
     fn refresh_shelves(&mut self) {

@@ -46,6 +46,8 @@ pub struct Shelf<T> {
     extension: &'static str,
     /// By path, as a string since those compare much faster.
     pub files: BTreeMap<OsString, File<T>>,
+    /// How many files have been read or dropped.
+    pub revision: u64,
     listing_failed: bool,
     /// When the files were last looked at, and the time that each folder had then.
     looked: Option<(Instant, Times)>,
@@ -53,7 +55,7 @@ pub struct Shelf<T> {
 
 impl<T> Shelf<T> {
     pub fn new(folders: Vec<PathBuf>, extension: &'static str) -> Self {
-        Self { folders, extension, files: BTreeMap::new(), listing_failed: false, looked: None }
+        Self { folders, extension, files: BTreeMap::new(), revision: 0, listing_failed: false, looked: None }
     }
 
     pub fn items(&self) -> impl Iterator<Item = (&Path, &T)> {
@@ -111,6 +113,7 @@ impl<T> Shelf<T> {
             });
         }
         self.looked = Some((Instant::now(), folders));
+        self.revision += changes as u64;
         changes
     }
 

@@ -115,7 +115,8 @@ pub fn words(text: &str) -> Vec<String> {
         if text.is_ascii() { text.to_ascii_lowercase() } else { deunicode::deunicode(text).to_ascii_lowercase() };
     plain
         .split(|c: char| !c.is_ascii_alphanumeric() && c != '\'')
-        .map(|word| word.strip_suffix("'s").unwrap_or(word).replace('\'', ""))
+        .map(|word| word.strip_suffix("'s").unwrap_or(word))
+        .map(|word| if word.contains('\'') { word.replace('\'', "") } else { word.to_owned() })
         .filter(|word| !word.is_empty())
         .collect()
 }

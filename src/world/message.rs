@@ -54,11 +54,12 @@ pub struct Message {
     /// The Message-ID without `<>`.
     pub id: String,
     pub folder: Folder,
-    pub from: Address,
-    pub to: Vec<Address>,
-    pub cc: Vec<Address>,
-    pub bcc: Vec<Address>,
-    pub reply_to: Vec<Address>,
+    /// In a large mailbox, the messages with the same sender or the same list share one copy of it.
+    pub from: Arc<Address>,
+    pub to: Arc<[Address]>,
+    pub cc: Arc<[Address]>,
+    pub bcc: Arc<[Address]>,
+    pub reply_to: Arc<[Address]>,
     /// The thread's earlier Message-IDs, oldest first.
     pub references: Vec<String>,
     pub subject: String,
@@ -71,6 +72,13 @@ pub struct Message {
     pub flagged: bool,
     /// Whether it has the replied flag.
     pub answered: bool,
+}
+
+impl Message {
+    /// To, Cc and Bcc.
+    pub fn recipients(&self) -> impl Iterator<Item = &Address> {
+        self.to.iter().chain(&*self.cc).chain(&*self.bcc)
+    }
 }
 
 /// An attachment of a message: the one at `index` if it has this name, or else the first that does.

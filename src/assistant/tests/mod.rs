@@ -39,10 +39,7 @@ pub fn message(name: &str, email: &str, subject: &str) -> Message {
     Message {
         id: format!("1.{email}"),
         folder: Folder::Inbox,
-        from: Address { name: name.into(), email: email.into() },
-        to: Vec::new(),
-        cc: Vec::new(),
-        reply_to: Vec::new(),
+        from: Address { name: name.into(), email: email.into() }.into(),
         references: Vec::new(),
         subject: subject.into(),
         date: now().timestamp() - 1.hour(),

@@ -162,7 +162,7 @@ impl<'a> Context<'a> {
         event
     }
 
-    /// The same for an event that is to be changed or accepted. Others of its series count only if they stay behind.
+    /// The clashes of an event that is to be changed or accepted. Others of its series count only if they stay behind.
     pub fn would_clash(self, event: &Event, scope: Scope) -> Vec<Event> {
         let stays = |other: &Event| scope == Scope::Occurrence && other.occurrence != event.occurrence;
         self.clashes(event).into_iter().filter(|other| other.id != event.id || stays(other)).collect()

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use foldhash::fast::RandomState as Quick;
 use jiff::ToSpan;
 use jiff::civil::Date;
 
@@ -58,8 +59,7 @@ impl Description {
         let fit =
             self.title.fit(&[(1.0, &title), (0.95, &text), (0.75, &roles.flat_map(|role| words(role)).collect())]);
 
-        let own = Wanted::new(&event.title, GENERIC, VAGUE).core;
-        let is_all_said = fit.share > 0.0 && coverage(&own, core) >= 0.8;
+        let is_all_said = fit.share > 0.0 && coverage(&Wanted::new(&event.title, GENERIC, VAGUE).core, core) >= 0.8;
         let named = core.is_empty() || fit.is_whole || is_all_said || (!cx.is_exact && fit.share > 0.6);
         let invited = |(name, people): &(Option<Name>, Vec<Person>)| {
             let mentioned = |person: &Person| words(&person.name).first().is_some_and(|first| title.contains(first));
@@ -146,14 +146,13 @@ fn one_of_each_series(cx: Context, filter: &Filter, mut things: Vec<Thing>) -> V
     if is_counted || is_listing {
         return things;
     }
-    let event = |thing: &Thing| if let Thing::Event(event) = thing { Some(event.clone()) } else { None };
-    let is_over = things.iter().filter_map(event).all(|event| event.end <= *cx.clock.now);
+    let is_over = things.iter().filter_map(Thing::as_event).all(|event| event.end <= *cx.clock.now);
     let mut seen = HashSet::new();
     if is_over {
         things.reverse();
     }
-    things.retain(|thing| event(thing).is_some_and(|event| seen.insert(event.key.clone())));
-    things.sort_by_key(|thing| event(thing).map(|event| event.start.timestamp()));
+    things.retain(|thing| thing.as_event().is_some_and(|event| seen.insert(event.key.clone())));
+    things.sort_by_key(|thing| thing.as_event().map(|event| event.start.timestamp()));
     things
 }
 
@@ -276,7 +275,7 @@ pub fn response(answer: Option<Attendance>) -> Response {
 }
 
 pub(super) fn fitting(cx: Context, filter: &Filter, given: Vec<Thing>) -> Step<Found> {
-    let mut events: Vec<Event> = given.iter().filter_map(Thing::event).collect();
+    let mut events: Vec<Event> = given.into_iter().filter_map(Thing::into_event).collect();
     if let Some(on) = &filter.on {
         let days = days::period(cx, on, look(filter))?;
         // Among a few events, "Friday" is whichever Friday one of them is on.
@@ -328,14 +327,13 @@ pub(super) fn fitting(cx: Context, filter: &Filter, given: Vec<Thing>) -> Step<F
         return Ok(things(events).into());
     }
     // A series' occurrences mostly read alike, and scoring is the costly part.
-    let mut known = HashMap::new();
-    let mut score = |event: &Event| {
-        let reads = (event.key.clone(), event.title.clone(), event.location.clone(), event.attendees.clone());
+    let mut known = HashMap::with_hasher(Quick::default());
+    let scores = Vec::from_iter(events.iter().map(|event| {
+        let reads = (&event.key, &event.title, &event.location, &event.attendees);
         *known.entry(reads).or_insert_with(|| description.score(cx, event))
-    };
-    let scored: Vec<(f32, Event)> = events.into_iter().map(|event| (score(&event), event)).collect();
-    let doubtful = scored.iter().all(|(score, _)| *score < 1.0);
-    Ok(Found { things: things(best(scored)), doubtful, days: None })
+    }));
+    let doubtful = scores.iter().all(|score| *score < 1.0);
+    Ok(Found { things: things(best(scores.into_iter().zip(events).collect())), doubtful, days: None })
 }
 
 /// Keeps the events that start at the search's `at`, or are under way then.
@@ -397,7 +395,7 @@ pub(super) fn all_to_change(cx: Context, filter: &Filter) -> Step<Found> {
     let mut found = search(cx.exact(), filter)?;
     if !filter.bygone && found.days.as_ref().is_some_and(|days| days.last() >= cx.clock.today()) {
         let midnight = cx.clock.midnight(cx.clock.today());
-        found.things.retain(|thing| thing.event().is_some_and(|event| event.end > midnight));
+        found.things.retain(|thing| thing.as_event().is_some_and(|event| event.end > midnight));
     }
     if let [Some(Edge::Time(after)), None] = edges(cx, filter)? {
         let is_after =

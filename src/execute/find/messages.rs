@@ -83,8 +83,13 @@ pub fn search(cx: Context, filter: &Filter) -> Step<Found> {
         |message: &Message| filter.folder.is_none() && cx.drafts.iter().any(|draft| draft.file == Some(message.key));
     let mut found = Found::default();
     for covers in folders(filter) {
-        let within =
-            narrow::narrow(cx, filter, keys(cx.messages().filter(|one| covers(&one.folder) && !is_open(one))))?;
+        let messages = Vec::from_iter(cx.messages().filter(|one| covers(&one.folder) && !is_open(one)));
+        // Going by keys would look each message of a large mailbox up again.
+        let mut within = match messages.is_empty() || filter.tests.iter().any(narrow::combines) {
+            true => narrow::fitting(cx, filter, keys(messages))?,
+            false => passing_all(cx, filter, messages)?,
+        };
+        within.things = narrow::ordered(cx, filter, within.things)?;
         if !within.things.is_empty() && (found.things.is_empty() || !within.doubtful) {
             found = within;
         }
@@ -96,9 +101,14 @@ pub fn search(cx: Context, filter: &Filter) -> Step<Found> {
 }
 
 pub(super) fn fitting(cx: Context, filter: &Filter, given: &[Thing]) -> Step<Found> {
-    let mut found = opened(cx, given);
+    passing_all(cx, filter, opened(cx, given))
+}
+
+fn passing_all(cx: Context, filter: &Filter, mut found: Vec<&Message>) -> Step<Found> {
     let (from, to) = arrival(cx, filter)?;
-    found.retain(|message| (from..to).contains(&message.date));
+    if (from, to) != (Timestamp::MIN, Timestamp::MAX) {
+        found.retain(|message| (from..to).contains(&message.date));
+    }
     if let Some(At::Part(part)) = filter.at.as_ref().filter(|_| spans_days(cx, filter)) {
         found.retain(|message| {
             let sent = message.date.to_zoned_datetime(cx.clock.now.time_zone().clone());
@@ -124,7 +134,7 @@ pub(super) fn fitting(cx: Context, filter: &Filter, given: &[Thing]) -> Step<Fou
             {
                 found.retain(|message| is_received(&message.folder) || filter.folder.is_some());
                 if filter.words.is_none() || cx.is_exact {
-                    (found, doubtful) = on_topic(cx.exact(), name, found, true);
+                    (found, doubtful) = on_topic(cx.exact(), name, &found, true);
                     found.retain(|_| !doubtful);
                 }
                 doubtful = cx.is_exact;
@@ -134,15 +144,15 @@ pub(super) fn fitting(cx: Context, filter: &Filter, given: &[Thing]) -> Step<Fou
     }
     for who in filter.to.iter().filter(|who| **who != Set::Me) {
         let is = party(cx, who)?;
-        found.retain(|message| message.to.iter().chain(&message.cc).chain(&message.bcc).any(&is));
+        found.retain(|message| message.recipients().any(&is));
     }
     for who in filter.with.iter().filter(|who| **who != Set::Me) {
         let is = party(cx, who)?;
-        found.retain(|message| message.to.iter().chain(&message.cc).chain([&message.from]).any(&is));
+        found.retain(|message| message.to.iter().chain(&*message.cc).chain([&*message.from]).any(&is));
     }
     for (words, subject_first) in [(&filter.subject, true), (&filter.words, false), (&filter.place, false)] {
         let Some(topic) = words.as_ref().map(|words| text::of(cx, words)).transpose()? else { continue };
-        let (about, is_near) = on_topic(cx, &topic, found.clone(), subject_first);
+        let (about, is_near) = on_topic(cx, &topic, &found, subject_first);
         // A paper's "newsletters" are all of its mail, unless some call themselves that.
         let says_nothing = || Wanted::new(&topic, &format!("{GENERIC} {VAGUE}"), "").core.is_empty();
         if !(about.is_empty() && !filter.from.is_empty() && says_nothing()) {
@@ -208,7 +218,7 @@ fn party(cx: Context, who: &Set) -> Step<impl Fn(&Address) -> bool + use<>> {
         name.as_ref().is_some_and(|name| name.is_in(&words(&address.name)) || name.is_firm(&words(domain)))
     };
     let mut seen = HashSet::with_hasher(Quick::default());
-    let mut senders = cx.world.messages().iter().map(|message| &message.from).filter(|from| seen.insert(*from));
+    let mut senders = cx.world.messages().iter().map(|message| &*message.from).filter(|from| seen.insert(*from));
     let is_sure = cx.meant(who).name().is_none_or(|text| people::named(cx, text).is_sure);
     if !by_name && !is_sure && !people.is_empty() && senders.any(&spelled) {
         people.clear();
@@ -295,7 +305,7 @@ fn fit(cx: Context, wanted: &Wanted, message: &Message, in_text: impl Fn(usize) 
 }
 
 /// The messages that have the words, or else the most of them, and whether that is too few to be sure of.
-fn on_topic<'m>(cx: Context, topic: &str, messages: Vec<&'m Message>, subject_first: bool) -> (Vec<&'m Message>, bool) {
+fn on_topic<'m>(cx: Context, topic: &str, messages: &[&'m Message], subject_first: bool) -> (Vec<&'m Message>, bool) {
     let wanted = Wanted::new(topic, GENERIC, VAGUE).or_trimmings();
     let lookup = Lookup::new(cx.world, &wanted.core);
     let is_described = |card: &&Person| {
@@ -327,7 +337,8 @@ fn on_topic<'m>(cx: Context, topic: &str, messages: Vec<&'m Message>, subject_fi
             }
         }
     };
-    let scored: Vec<(f32, &Message)> = messages.into_iter().map(|message| (score(message), message)).collect();
+    let scored = messages.iter().map(|&message| (score(message), message));
+    let scored = Vec::from_iter(scored.filter(|(score, _)| *score > 0.0));
     let doubtful = scored.iter().all(|(score, _)| *score < 1.0);
     (best(scored), doubtful)
 }

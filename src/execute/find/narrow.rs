@@ -17,7 +17,12 @@ pub fn narrow(cx: Context, filter: &Filter, things: Vec<Thing>) -> Step<Found> {
     Ok(found)
 }
 
-/// The same without the filter's order.
+/// Whether a test is one of those that are worked out here.
+pub(super) fn combines(test: &Test) -> bool {
+    matches!(test, Test::Among(_) | Test::Or(_) | Test::Not(_) | Test::Such(_))
+}
+
+/// The things of [`narrow`], before the filter's order has chosen among them.
 pub(super) fn fitting(cx: Context, filter: &Filter, mut things: Vec<Thing>) -> Step<Found> {
     let Some(kind) = things.first().map(Thing::kind) else { return Ok(Found::default()) };
     let sure = |filter: &Filter, things: &[Thing]| {

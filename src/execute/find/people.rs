@@ -16,7 +16,7 @@ use crate::language::request::{Filter, Relation, Response, Set, Test};
 use crate::world::{Address, Event, Folder, Person};
 
 /// What anyone may be called.
-const GENERIC: &str = "one guy man lady woman person people bloke chap folks contact who";
+const GENERIC: &str = "one guy man lady woman person people bloke chap folks contact who lot crowd company firm";
 /// How many of the newest messages are read for what their senders are.
 const MAX_READ: usize = 2_000;
 
@@ -76,7 +76,7 @@ fn correspondents(cx: Context) -> Vec<Person> {
         .filter(|message| !matches!(message.folder, Folder::Trash | Folder::Junk | Folder::Drafts));
     // Most addresses come up again and again, spelled alike, and the user's own most of all.
     let (mut spellings, own) = (HashSet::<_, Quick>::from_iter([""]), &cx.world.user().email);
-    kept.flat_map(|message| std::iter::once(&message.from).chain(&message.to).chain(&message.cc))
+    kept.flat_map(|message| std::iter::once(&*message.from).chain(&*message.to).chain(&*message.cc))
         .filter(|address| address.email != *own && spellings.insert(&address.email))
         .filter(|address| seen.insert(address.email.to_lowercase()))
         .map(|address| cx.card(address))

@@ -1,7 +1,10 @@
 //! Comparing what was typed with titles, subjects and names, forgiving case, accents, endings and typos.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::LazyLock;
+
+use foldhash::fast::RandomState as Quick;
 
 use crate::world::stem;
 pub use crate::world::words;
@@ -48,17 +51,21 @@ pub fn is_typo(one: &str, other: &str) -> bool {
         && strsim::osa_distance(one, other) <= allowed
 }
 
-/// Whether two words name the same or nearly the same thing, as "doctor" and "GP" do.
-pub fn is_akin(one: &str, other: &str) -> bool {
-    static GROUPS: LazyLock<HashMap<&str, Vec<usize>>> = LazyLock::new(|| {
-        let mut groups: HashMap<&str, Vec<usize>> = HashMap::new();
+/// Whether a word names the same or nearly the same thing as this one, as "doctor" and "GP" do.
+fn akin_to(word: &str) -> impl Fn(&str) -> bool + use<> {
+    static GROUPS: LazyLock<HashMap<&str, Vec<usize>, Quick>> = LazyLock::new(|| {
+        let mut groups: HashMap<&str, Vec<usize>, Quick> = HashMap::default();
         for (number, line) in include_str!("akin.txt").lines().enumerate() {
             line.split(' ').for_each(|word| groups.entry(singular(word)).or_default().push(number));
         }
         groups
     });
-    let groups = GROUPS.get(singular(one)).zip(GROUPS.get(singular(other)));
-    groups.is_some_and(|(one, other)| one.iter().any(|group| other.contains(group)))
+    let own = GROUPS.get(singular(word));
+    move |other| {
+        own.is_some_and(|own| {
+            GROUPS.get(singular(other)).is_some_and(|its| own.iter().any(|group| its.contains(group)))
+        })
+    }
 }
 
 fn singular(word: &str) -> &str {
@@ -67,7 +74,8 @@ fn singular(word: &str) -> &str {
 
 /// The words that are akin to this one.
 pub fn akin(word: &str) -> impl Iterator<Item = &'static str> {
-    include_str!("akin.txt").split_whitespace().filter(move |other| is_akin(word, other) && !same_stem(word, other))
+    let is_akin = akin_to(word);
+    include_str!("akin.txt").split_ascii_whitespace().filter(move |other| is_akin(other) && !same_stem(word, other))
 }
 
 /// Whether two words differ only in the endings that make one a doer or a deed, as "roofer" and "roofing" do.
@@ -94,7 +102,7 @@ pub fn presence(word: &str, among: &[String]) -> f32 {
         1.0
     } else if among.iter().any(|other| is_typo(word, other) || part(other) || same_root(word, other)) {
         0.8
-    } else if among.iter().any(|other| is_akin(word, other)) {
+    } else if among.iter().map(String::as_str).any(akin_to(word)) {
         0.7
     } else {
         0.0
@@ -135,9 +143,9 @@ pub struct Fit {
 impl Wanted {
     /// `generic` words are trimmings, and so are `vague` ones unless there are no others.
     pub fn new(text: &str, generic: &str, vague: &str) -> Self {
-        let is_in = |list: &str, word: &String| list.split_whitespace().any(|other| other == word);
+        let is_in = |list: &str, word: &String| list.split_ascii_whitespace().any(|other| other == word);
         let (mut trimmings, mut core): (Vec<_>, Vec<_>) =
-            one_to_one(keywords(text)).into_iter().partition(|word| is_in(generic, word));
+            one_to_one(&keywords(text)).iter().cloned().partition(|word| is_in(generic, word));
         if !core.iter().all(|word| is_in(vague, word)) {
             trimmings.extend(core.extract_if(.., |word| is_in(vague, word)));
         }
@@ -152,8 +160,7 @@ impl Wanted {
 
     /// Each word counts as much as the weightiest field that has it.
     pub fn fit(&self, fields: &[(f32, &Vec<String>)]) -> Fit {
-        let fields: Vec<(f32, Vec<String>)> =
-            fields.iter().map(|(weight, field)| (*weight, one_to_one(field.to_vec()))).collect();
+        let fields = Vec::from_iter(fields.iter().map(|&(weight, field)| (weight, one_to_one(field))));
         let mut fit = Fit { share: 0.0, is_whole: !self.core.is_empty(), is_literal: !self.core.is_empty() };
         for at in 0..self.core.len() {
             let found = Vec::from_iter(fields.iter().map(|(weight, field)| (*weight, found_in(&self.core, at, field))));
@@ -167,7 +174,8 @@ impl Wanted {
 }
 
 /// "1:1", "1-2-1" and "one on one" as one word.
-fn one_to_one(mut words: Vec<String>) -> Vec<String> {
+fn one_to_one(words: &[String]) -> Cow<'_, [String]> {
+    let mut words = Cow::Borrowed(words);
     let is_one = |word: &String| matches!(&word[..], "1" | "one" | "ones" | "1s");
     let mut at = 0;
     while at < words.len() {
@@ -178,7 +186,7 @@ fn one_to_one(mut words: Vec<String>) -> Vec<String> {
             _ => 0,
         };
         if length > 0 {
-            words.splice(at..at + length, ["1on1".to_owned()]);
+            words.to_mut().splice(at..at + length, ["1on1".to_owned()]);
         }
         at += 1;
     }

@@ -80,10 +80,8 @@ pub fn world() -> MemoryWorld {
     let mut mail = MAIL.map(|(from, subject, date, text)| Message {
         id: subject.into(),
         folder: Folder::Inbox,
-        from: address(from),
-        to: vec![address("Noor Haddad")],
-        cc: Vec::new(),
-        reply_to: Vec::new(),
+        from: address(from).into(),
+        to: [address("Noor Haddad")].into(),
         references: Vec::new(),
         subject: subject.into(),
         date: at(date).timestamp(),
@@ -93,8 +91,8 @@ pub fn world() -> MemoryWorld {
         ..Message::default()
     });
     mail[0].references = vec!["first".into()];
-    mail[3].reply_to = vec![address("Accounts")];
-    mail[4].cc = vec![address("Marisol Vega")];
+    mail[3].reply_to = [address("Accounts")].into();
+    mail[4].cc = [address("Marisol Vega")].into();
     mail[4].attachments = vec!["banner-a.pdf".into(), "stand.jpg".into()];
     for (at, job, company, office, zone) in [
         (3, "Logistics Manager", "Acme", "Tokyo", ""),

@@ -62,7 +62,7 @@ proptest! {
             prop_assert_eq!(written, shown);
             for message in &sent {
                 let mut files = message.attachments.iter().filter(|name| !name.ends_with(".ics"));
-                prop_assert!(message.to.iter().chain(&message.cc).chain(&message.bcc).all(|to| offered.reply.contains(&to.email)));
+                prop_assert!(message.recipients().all(|to| offered.reply.contains(&to.email)));
                 prop_assert!(files.all(|name| offered.reply.contains(name)));
             }
         }

@@ -160,7 +160,7 @@ fn whose_card(cx: Context, of: Option<&Set>, patch: &Patch, email: Option<&str>,
         };
     }
     let owner = |email: &str| {
-        let sender = cx.messages().map(|message| &message.from).find(|from| from.email.eq_ignore_ascii_case(email));
+        let sender = cx.messages().map(|message| &*message.from).find(|from| from.email.eq_ignore_ascii_case(email));
         cx.card(sender.unwrap_or(&Address { name: String::new(), email: email.into() }))
     };
     match (of, email) {

@@ -13,7 +13,7 @@ use crate::execute::find::{self, Context, parts, places, text};
 use crate::execute::focus::{Kind, Thing, things};
 use crate::execute::question::{Asks, Step, Stop, ask, ask_when, fail};
 use crate::execute::slots::{self, When};
-use crate::execute::wording::one_line;
+use crate::execute::wording::{name_of, one_line};
 use crate::language::request::{Body, Detail, Enclosure, Patch, Set, Timing};
 use crate::world::{Attachment, Person};
 
@@ -105,6 +105,13 @@ fn address(cx: Context, work: &mut Work, patch: &Patch, draft: &mut Draft, is_ne
                 // A group's message is not for its writer too.
                 if people.len() > 1 {
                     people.retain(|person| !cx.is_user(person));
+                }
+                // "To Grace, and copy my boss" is still to Grace if she is the boss.
+                let is_named = |address| people.iter().any(|person| owns(person, address));
+                if field != Field::To && !patch.to.is_empty() && draft.to.iter().all(is_named) {
+                    for one in people.extract_if(.., |person| draft.to.iter().any(|address| owns(person, address))) {
+                        work.answers.push(Answer::remark(format!("It is already to {}.", name_of(&one))));
+                    }
                 }
                 draft.add(&people, field);
             }

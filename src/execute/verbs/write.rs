@@ -108,11 +108,11 @@ pub fn write(cx: Context, work: &mut Work, writing: &Writing, patch: &Patch) -> 
 
 fn reply_to(cx: Context, original: &Message, to_all: bool) -> Draft {
     let is_other = |address: &&Address| !address.email.is_empty() && !cx.is_own(address);
-    let mut to = match (is_other(&&original.from), original.reply_to.is_empty()) {
+    let mut to = match (is_other(&&*original.from), original.reply_to.is_empty()) {
         // Replying to one's own message writes to the same people again.
-        (false, true) => original.to.clone(),
-        (true, true) => vec![original.from.clone()],
-        (_, false) => original.reply_to.clone(),
+        (false, true) => original.to.to_vec(),
+        (true, true) => vec![Address::clone(&original.from)],
+        (_, false) => original.reply_to.to_vec(),
     };
     let mut cc = Vec::new();
     if to_all {

@@ -150,7 +150,7 @@ pub fn about_message(cx: Context, message: &Message, aspect: Option<Aspect>) -> 
 
 pub fn in_full(cx: Context, message: &Message) -> String {
     let addresses = [
-        ("From", std::slice::from_ref(&message.from)),
+        ("From", std::slice::from_ref(&*message.from)),
         ("To", &message.to),
         ("Cc", &message.cc),
         ("Bcc", &message.bcc),

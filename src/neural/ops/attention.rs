@@ -5,8 +5,8 @@ use std::sync::{Arc, OnceLock};
 use candle_core::{Result, Tensor};
 
 use super::cuda::Ragged;
-use super::fuse::fuse;
-use super::simd::{add_scaled, dot, exp, wide};
+use super::fuse::{fuse, lend};
+use super::simd::{add_scaled, dot, softmax, wide};
 use super::{Pass, Route};
 
 /// For each query, the rows of keys that it may attend to.
@@ -41,8 +41,13 @@ impl Links {
             #[inline(always)]
             |size| {
                 for (row, (query, products)) in queries.chunks_exact(size).zip(self.rows(&mut products)).enumerate() {
-                    for (product, key) in products.iter_mut().zip(&self.keys[row / heads]) {
-                        *product = dot(query, &keys[key * width + row % heads * size..][..size]);
+                    let (seen, keys) = (&self.keys[row / heads], &keys[row % heads * size..]);
+                    #[cfg(target_arch = "x86_64")]
+                    if super::avx512::dots(query, keys, width, seen, products) {
+                        continue;
+                    }
+                    for (product, key) in products.iter_mut().zip(seen) {
+                        *product = dot(query, &keys[key * width..][..size]);
                     }
                 }
             },
@@ -70,10 +75,7 @@ impl Links {
                             add_scaled(&mut sums[key..][..size], weight, own);
                         }
                     } else {
-                        let own = &mut sums[query..][..size];
-                        for (key, &weight) in keys {
-                            add_scaled(own, weight, &rows[key..][..size]);
-                        }
+                        add_up(&mut sums[query..][..size], keys.map(|(key, &weight)| (weight, &rows[key..])));
                     }
                 }
             },
@@ -114,12 +116,41 @@ fn sized(size: usize, mut work: impl FnMut(usize)) {
     );
 }
 
+/// Sets `total` to a weighted sum of the starts of some rows. A head's worth of it at a time stays in registers.
+#[inline(always)]
+fn add_up<'a>(total: &mut [f32], terms: impl Iterator<Item = (f32, &'a [f32])> + Clone) {
+    for (part, first) in total.chunks_mut(32).zip((0..).step_by(32)) {
+        let mut sums = [0.0; 32];
+        let length = part.len();
+        if length == 32 {
+            for (weight, row) in terms.clone() {
+                add_scaled(&mut sums, weight, &row[first..][..32]);
+            }
+            part.copy_from_slice(&sums);
+        } else {
+            for (weight, row) in terms.clone() {
+                add_scaled(part, weight, &row[first..][..length]);
+            }
+        }
+    }
+}
+
 /// The rows of `table` that `padded` names: [queries, width, heads, size].
 fn seen(table: &Tensor, padded: &Tensor, heads: usize) -> Result<Tensor> {
     table.contiguous()?.index_select(&padded.flatten_all()?, 0)?.reshape((padded.dim(0)?, padded.dim(1)?, heads, ()))
 }
 
 impl Pass {
+    /// Over each row.
+    pub fn softmax(&self, scores: &Tensor) -> Result<Tensor> {
+        if !self.is_fused() || scores.track_op() {
+            return candle_nn::ops::softmax(scores, 1);
+        }
+        let mut weights = lend([scores], |[scores]| scores.to_vec())?;
+        weights.chunks_mut(scores.dim(1)?).for_each(|row| softmax(row, 1.0));
+        Tensor::from_vec(weights, scores.shape(), &self.device)
+    }
+
     /// The attention weights: [queries, heads × width], zero past the end of a query's keys. A `bias` of that shape is
     /// added to the scores.
     pub fn attend(
@@ -205,12 +236,4 @@ fn fused_attend<const N: usize>(inputs: [&Tensor; N], links: &Links, heads: usiz
             })
         },
     )
-}
-
-#[inline(always)]
-pub(super) fn softmax(scores: &mut [f32], scale: f32) {
-    let top = scores.iter().copied().fold(f32::NEG_INFINITY, f32::max);
-    scores.iter_mut().for_each(|score| *score = exp((*score - top) * scale));
-    let factor = scores.iter().sum::<f32>().recip();
-    scores.iter_mut().for_each(|score| *score *= factor);
 }

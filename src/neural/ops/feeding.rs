@@ -5,10 +5,10 @@ use std::sync::{Arc, OnceLock};
 
 use candle_core::{Result, Tensor};
 
-use super::attention::softmax;
 use super::fuse::fuse;
 use super::linear::{Factor, Matrix};
 use super::recurrence::{advance, gather, plain_cell, retreat, tanh};
+use super::simd::softmax;
 use super::simd::{add_scaled, dot, wide};
 use super::{Chain, Links, Pass};
 

@@ -14,12 +14,25 @@ const NEGLIGIBLE: f32 = 1e-12;
 pub fn read<R>(tensors: &[&Tensor], work: impl FnOnce(&[&[f32]]) -> R) -> Result<R> {
     let tensors: Vec<Tensor> = tensors.iter().map(|tensor| tensor.contiguous()).collect::<Result<_>>()?;
     let guards: Vec<_> = tensors.iter().map(Tensor::storage_and_layout).collect();
-    let mut slices = Vec::with_capacity(guards.len());
-    for (storage, layout) in &guards {
-        let Storage::Cpu(storage) = &**storage else { bail!("a fused op was given a tensor on a GPU") };
-        slices.push(&storage.as_slice::<f32>()?[layout.start_offset()..][..layout.shape().elem_count()]);
-    }
+    let slices: Vec<_> = guards.iter().map(|(storage, layout)| values(storage, layout)).collect::<Result<_>>()?;
     Ok(work(&slices))
+}
+
+/// The same for a fixed number, which as a rule allocates nothing.
+pub fn lend<const N: usize, R>(tensors: [&Tensor; N], work: impl FnOnce([&[f32]; N]) -> R) -> Result<R> {
+    if !tensors.iter().all(|tensor| tensor.is_contiguous()) {
+        return read(&tensors, |slices| work(std::array::from_fn(|at| slices[at])));
+    }
+    let (guards, mut slices) = (tensors.map(Tensor::storage_and_layout), [&[][..]; N]);
+    for (slice, (storage, layout)) in slices.iter_mut().zip(&guards) {
+        *slice = values(storage, layout)?;
+    }
+    Ok(work(slices))
+}
+
+fn values<'a>(storage: &'a Storage, layout: &Layout) -> Result<&'a [f32]> {
+    let Storage::Cpu(storage) = storage else { bail!("a fused op was given a tensor on a GPU") };
+    Ok(&storage.as_slice::<f32>()?[layout.start_offset()..][..layout.shape().elem_count()])
 }
 
 /// Changes the values of a whole CPU tensor in place.
@@ -45,7 +58,7 @@ pub fn fuse<const N: usize>(
     forward: impl FnOnce([&[f32]; N]) -> Vec<f32>,
     backward: impl Fn([&[f32]; N], &[f32], &[f32]) -> [Vec<f32>; N] + Send + Sync + 'static,
 ) -> Result<Tensor> {
-    let output = read(&inputs, |slices| forward(std::array::from_fn(|at| slices[at])))?;
+    let output = lend(inputs, forward)?;
     if !inputs.iter().any(|input| input.track_op()) {
         return Tensor::from_vec(output, shape, &Device::Cpu);
     }

@@ -6,6 +6,8 @@
 mod activation;
 mod attention;
 #[cfg(target_arch = "x86_64")]
+mod avx512;
+#[cfg(target_arch = "x86_64")]
 mod bfloat;
 pub mod cuda;
 mod feeding;
@@ -13,10 +15,11 @@ pub mod fuse;
 mod linear;
 mod norm;
 mod recurrence;
+mod rows;
 pub mod simd;
 
 pub use attention::Links;
-use candle_core::{Device, Result, Tensor, bail};
+use candle_core::Device;
 pub use recurrence::Chain;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -63,15 +66,5 @@ impl Pass {
     /// Candle's CPU generator can't be seeded, so the masks come from our own.
     pub fn with_dropout(self, rate: f32, seed: u64) -> Self {
         Self { dropout: (rate > 0.0).then(|| (rate, fastrand::Rng::with_seed(seed))), ..self }
-    }
-
-    /// These rows of a matrix, in this order.
-    pub fn rows(&self, table: &Tensor, rows: impl IntoIterator<Item = usize>) -> Result<Tensor> {
-        let (rows, count): (Vec<u32>, _) = (rows.into_iter().map(|row| row as u32).collect(), table.dim(0)?);
-        if rows.iter().any(|&row| row as usize >= count) {
-            bail!("a table of {count} rows was asked for a later one");
-        }
-        let rows = Tensor::new(rows, &self.device)?;
-        if self.route == Route::Cuda { cuda::rows(table, rows) } else { table.index_select(&rows, 0) }
     }
 }

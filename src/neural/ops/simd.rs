@@ -74,12 +74,28 @@ pub fn round(x: f32) -> i32 {
     (x + ROUNDER).to_bits() as i32 - ROUNDER.to_bits() as i32
 }
 
-/// e^x for x ≤ 0, to six digits. It stops at e^-50, because products of smaller values are subnormal and slow.
+/// Where `exp` stops, because products of smaller values are subnormal and slow.
+pub const LEAST_EXPONENT: f32 = -50.0;
+
+/// e^x for x ≤ 0, to six digits.
 #[inline(always)]
 pub fn exp(x: f32) -> f32 {
-    let x = if x < -50.0 { -50.0 } else { x };
+    let x = if x < LEAST_EXPONENT { LEAST_EXPONENT } else { x };
     let twos = round(x * std::f32::consts::LOG2_E);
     let r = x - twos as f32 * std::f32::consts::LN_2;
     let series = 1.0 + r * (1.0 + r * (0.5 + r * (1.0 / 6.0 + r * (1.0 / 24.0 + r * (1.0 / 120.0 + r / 720.0)))));
     series * f32::from_bits(((twos + 127) as u32) << 23)
+}
+
+/// Turns scores, times `scale`, into weights.
+#[inline(always)]
+pub fn softmax(scores: &mut [f32], scale: f32) {
+    #[cfg(target_arch = "x86_64")]
+    if super::avx512::softmax(scores, scale) {
+        return;
+    }
+    let top = scores.iter().copied().fold(f32::NEG_INFINITY, f32::max);
+    scores.iter_mut().for_each(|score| *score = exp((*score - top) * scale));
+    let factor = scores.iter().sum::<f32>().recip();
+    scores.iter_mut().for_each(|score| *score *= factor);
 }

@@ -4,16 +4,19 @@
 //! BERT's outliers, and are faster only with VNNI, so they are used only there.
 
 #[cfg(target_arch = "x86_64")]
-mod x86;
+mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod vnni;
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use super::ops::simd::{round, wide};
 
 /// The narrowest kernel takes this many columns at a time.
 pub const LANES: usize = 16;
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug)]
 pub struct Quantised {
     /// Signed bytes, row after row. The shipped model's are read where they lie in the binary.
     pub bytes: Cow<'static, [u8]>,
@@ -37,7 +40,8 @@ impl Quantised {
     }
 
     pub fn row(&self, row: usize) -> impl Iterator<Item = f32> {
-        self.row_bytes(row).iter().map(move |&byte| f32::from(byte as i8) * self.scales[row])
+        let scale = self.scales[row];
+        self.row_bytes(row).iter().map(move |&byte| f32::from(byte as i8) * scale)
     }
 
     pub fn values(&self) -> Vec<f32> {
@@ -50,14 +54,15 @@ impl Quantised {
         &self.bytes[row * columns..][..columns]
     }
 
-    /// `x × selfᵀ + bias`. If `coarse`, `x` may be rounded to eight bits.
-    pub fn linear(&self, x: &[f32], bias: &[f32], coarse: bool) -> Vec<f32> {
-        let mut y = vec![0.0; x.len() / self.size().1 * bias.len()];
-        let scales = coarse.then(|| self.coarse_products(x, &mut y)).flatten().unwrap_or_else(|| {
-            let (levels, scales) = self.levels(x);
-            self.products(&levels, &mut y);
-            scales
-        });
+    /// The largest level of sixteen bits with which no sum overflows.
+    fn top(&self) -> f32 {
+        (i32::MAX as usize / (128 * self.size().1)).min(32_000) as f32 - 1.0
+    }
+
+    /// `x × selfᵀ + bias`
+    fn linear(&self, x: &[f32], bias: &[f32]) -> Vec<f32> {
+        let ((levels, scales), mut y) = (self.levels(x), vec![0.0; x.len() / self.size().1 * bias.len()]);
+        self.products(&levels, &mut y);
         wide(
             #[inline(always)]
             || {
@@ -71,21 +76,16 @@ impl Quantised {
         y
     }
 
-    /// Each row of `x` as integers, as large as they can be without a sum overflowing, and its scale.
+    /// Each row of `x` as integers, and its scale.
     fn levels(&self, x: &[f32]) -> (Vec<i16>, Vec<f32>) {
-        let top = (i32::MAX as usize / (128 * self.size().1)).min(32_000) as f32 - 1.0;
-        self.rounded(x, top, |level| level as i16)
-    }
-
-    fn rounded<T: Copy + Default>(&self, x: &[f32], top: f32, narrow: impl Fn(i32) -> T) -> (Vec<T>, Vec<f32>) {
-        let (columns, mut levels, mut scales) = (self.size().1, vec![T::default(); x.len()], Vec::new());
+        let (columns, top, mut levels, mut scales) = (self.size().1, self.top(), vec![0; x.len()], Vec::new());
         wide(
             #[inline(always)]
             || {
                 for (row, levels) in x.chunks_exact(columns).zip(levels.chunks_exact_mut(columns)) {
                     let factor = top / largest(row);
                     for (level, value) in levels.iter_mut().zip(row) {
-                        *level = narrow(round(value * factor));
+                        *level = round(value * factor) as i16;
                     }
                     scales.push(factor.recip());
                 }
@@ -94,21 +94,9 @@ impl Quantised {
         (levels, scales)
     }
 
-    /// Gives the scale of each row of `x`, or `None`, having done nothing, where eight bits are no faster.
-    #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
-    fn coarse_products(&self, x: &[f32], y: &mut [f32]) -> Option<Vec<f32>> {
-        #[cfg(target_arch = "x86_64")]
-        if let Some(kernel) = x86::for_bytes(self) {
-            let (levels, scales) = self.rounded(x, 127.0, |level| level as i8);
-            kernel(&levels, y);
-            return Some(scales);
-        }
-        None
-    }
-
     fn products(&self, levels: &[i16], y: &mut [f32]) {
         #[cfg(target_arch = "x86_64")]
-        if x86::by_avx512(self, levels, y) || x86::by_avx2(self, levels, y) {
+        if avx2::products(self, levels, y) {
             return;
         }
         self.portable_products(levels, y);
@@ -120,6 +108,35 @@ impl Quantised {
             for (y, weights) in y.iter_mut().zip(self.bytes.chunks_exact(columns)) {
                 *y = x.iter().zip(weights).map(|(&x, &w)| i32::from(x) * i32::from(w as i8)).sum::<i32>() as f32;
             }
+        }
+    }
+}
+
+/// A matrix in the form in which this CPU multiplies it fastest.
+pub enum Product {
+    InPlace(Arc<Quantised>),
+    /// With the largest level of an activation.
+    #[cfg(target_arch = "x86_64")]
+    Packed(vnni::Panels, f32),
+}
+
+impl Product {
+    /// If `coarse`, activations may be rounded to eight bits.
+    #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+    pub fn new(matrix: Arc<Quantised>, coarse: bool) -> Self {
+        #[cfg(target_arch = "x86_64")]
+        if let Some(panels) = vnni::Panels::new(&matrix) {
+            return Self::Packed(panels, if coarse { matrix.top().min(127.0) } else { matrix.top() });
+        }
+        Self::InPlace(matrix)
+    }
+
+    /// `x × matrixᵀ + bias`
+    pub fn linear(&self, x: &[f32], bias: &[f32]) -> Vec<f32> {
+        match self {
+            Self::InPlace(matrix) => matrix.linear(x, bias),
+            #[cfg(target_arch = "x86_64")]
+            Self::Packed(panels, top) => panels.linear(x, bias, *top),
         }
     }
 }
@@ -138,9 +155,10 @@ mod tests {
     fn every_kernel_gives_the_product_in_floats() {
         let mut random = fastrand::Rng::with_seed(1);
         let mut draw = |count: usize| (0..count).map(|_| random.f32() * 2.0 - 1.0).collect::<Vec<f32>>();
-        for (count, rows, columns) in [(1, 1, 16), (7, 5, 48), (10, 6, 1536), (2, 3, 20), (21, 9, 384)] {
+        for (count, rows, columns) in [(1, 1, 16), (7, 5, 48), (10, 6, 1536), (2, 3, 20), (21, 9, 384), (100, 130, 32)]
+        {
             let (matrix, x, bias) = (Quantised::new(&draw(rows * columns), columns), draw(count * columns), draw(rows));
-            for (at, y) in matrix.linear(&x, &bias, false).into_iter().enumerate() {
+            for (at, y) in matrix.linear(&x, &bias).into_iter().enumerate() {
                 let exact: f32 = matrix.row(at % rows).zip(&x[at / rows * columns..]).map(|(w, x)| w * x).sum();
                 assert!((y - exact - bias[at % rows]).abs() < 5e-3, "{y} for {exact}");
             }
@@ -148,18 +166,18 @@ mod tests {
             matrix.products(&matrix.levels(&x).0, &mut fast);
             matrix.portable_products(&matrix.levels(&x).0, &mut portable);
             assert_eq!(fast, portable);
-            #[cfg(target_arch = "x86_64")]
-            for kernel in [x86::by_avx2, x86::by_avx512] {
-                fast.fill(0.0);
-                assert!(!kernel(&matrix, &matrix.levels(&x).0, &mut fast) || fast == portable);
-            }
+            let in_place = matrix.linear(&x, &bias);
+            assert_eq!(Product::new(Arc::new(matrix), false).linear(&x, &bias), in_place);
         }
     }
 
     #[test]
     fn the_largest_sum_does_not_overflow() {
-        for coarse in [false, true] {
-            let y = Quantised::new(&[-1.0; 4 * 1536], 1536).linear(&[-3.0; 1536], &[0.0; 4], coarse);
+        let matrix = Arc::new(Quantised::new(&[-1.0; 4 * 1536], 1536));
+        for product in
+            [Product::new(matrix.clone(), false), Product::new(matrix.clone(), true), Product::InPlace(matrix)]
+        {
+            let y = product.linear(&[-3.0; 1536], &[0.0; 4]);
             assert!((y[0] - 4608.0).abs() < 0.1, "{y:?}");
         }
     }
@@ -171,7 +189,8 @@ mod tests {
         for (count, rows, columns) in [(1, 4, 64), (7, 5, 384), (30, 9, 1536)] {
             let matrix = Quantised::new(&Vec::from_iter((0..rows * columns).map(&mut level)), columns);
             let (x, bias) = (Vec::from_iter((0..count * columns).map(&mut level)), vec![0.5; rows]);
-            for (coarse, fine) in matrix.linear(&x, &bias, true).into_iter().zip(matrix.linear(&x, &bias, false)) {
+            let fine = matrix.linear(&x, &bias);
+            for (coarse, fine) in Product::new(Arc::new(matrix), true).linear(&x, &bias).into_iter().zip(fine) {
                 assert!((coarse - fine).abs() < 5e-3, "{coarse} for {fine}");
             }
         }

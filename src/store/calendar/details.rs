@@ -52,6 +52,7 @@ pub struct Details {
     alarms: Vec<i64>,
     transparent: bool,
     pub organiser: Option<Address>,
+    /// Each address once.
     guests: Vec<(Address, Option<Attendance>)>,
     is_invited: bool,
     /// Whether a server that tells guests would tell any of these.
@@ -64,8 +65,8 @@ pub struct Details {
 pub type Revision = (u32, Option<Timestamp>);
 
 pub fn revision(event: &Component) -> Revision {
-    let stamp = Moment::parse(&event.text("DTSTAMP")).and_then(|stamp| stamp.timestamp(&TimeZone::UTC));
-    (event.text("SEQUENCE").parse().unwrap_or(0), stamp.ok())
+    let read = |stamp: &Property| Moment::parse(&stamp.text()).ok()?.timestamp(&TimeZone::UTC).ok();
+    (event.text("SEQUENCE").parse().unwrap_or(0), event.get("DTSTAMP").and_then(read))
 }
 
 pub fn participant(property: &Property) -> Option<Address> {
@@ -121,6 +122,7 @@ impl Details {
             guest.param("SCHEDULE-AGENT").is_none_or(|agent| agent.eq_ignore_ascii_case("SERVER"))
                 && participant(guest).map(|one| one.email) != organiser(event).map(|one| one.email)
         };
+        let mut seen = std::collections::HashSet::new();
         Self {
             title: event.text("SUMMARY"),
             location: event.text("LOCATION"),
@@ -129,7 +131,7 @@ impl Details {
             alarms,
             transparent: event.text("TRANSP").eq_ignore_ascii_case("TRANSPARENT"),
             organiser: organiser(event),
-            guests: guests(event).collect(),
+            guests: guests(event).filter(|(guest, _)| seen.insert(guest.email.to_lowercase())).collect(),
             is_invited: event.get(INVITED).is_some(),
             is_left_to_server: event.get("ORGANIZER").is_some() && event.all("ATTENDEE").any(is_servers),
             cancelled: event.text("STATUS").eq_ignore_ascii_case("CANCELLED"),
@@ -146,8 +148,7 @@ impl Details {
         event.invited =
             event.organiser.is_none() && (self.is_invited || (owner.server_tells && self.is_left_to_server));
         event.attendees.extend(event.organiser.clone());
-        let mut seen = std::collections::HashSet::new();
-        for (guest, answer) in self.guests.iter().filter(|(guest, _)| seen.insert(guest.email.to_lowercase())) {
+        for (guest, answer) in &self.guests {
             if owner.has(&guest.email) {
                 event.answer = event.answer.or(*answer);
                 continue;

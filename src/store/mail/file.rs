@@ -58,9 +58,9 @@ impl Place {
     /// Gives a message what its file's place and name say. Other programs mark one as deleted and leave it where it is.
     pub fn describe(&self, name: &str, message: &mut Message) {
         let flags = Flags::in_name(name);
-        message.folder = if flags.contains('T') { Folder::Trash } else { self.folder.clone() };
-        (message.unread, message.flagged, message.answered) =
-            (!flags.contains('S'), flags.contains('F'), flags.contains('R'));
+        let has = |flag| flags.bytes().any(|other| other == flag);
+        message.folder = if has(b'T') { Folder::Trash } else { self.folder.clone() };
+        (message.unread, message.flagged, message.answered) = (!has(b'S'), has(b'F'), has(b'R'));
     }
 }
 

@@ -63,8 +63,10 @@ impl Flags {
 }
 
 fn cut(name: &str) -> (&str, &str) {
-    let ending = |(start, flags)| Some((str::strip_suffix(start, '2')?.strip_suffix([':', ';', '!'])?, flags));
-    name.rsplit_once(',').and_then(ending).unwrap_or((name, ""))
+    match name.bytes().rposition(|byte| byte == b',').map(|comma| (comma, &name.as_bytes()[..comma])) {
+        Some((comma, [.., b':' | b';' | b'!', b'2'])) => (&name[..comma - 2], &name[comma + 1..]),
+        _ => (name, ""),
+    }
 }
 
 /// The unique part of a name, and its flags.

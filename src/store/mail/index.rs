@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::HashMap;
+use std::hash::Hash;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -14,18 +15,27 @@ use super::lexicon::{Lexicon, SHARDS};
 use super::maildir::{Entry, Maildir, claim};
 use crate::store::cache::{self, put, take};
 use crate::store::calendar::Topic;
-use crate::world::{Address, Body, Message};
+use crate::world::{Address, Body, Folder, Message};
 
+/// The records of a section, few enough that reading one section after another needs no new memory.
+const BATCH: usize = 2048;
+/// No record has fewer bytes.
+const LEAST_RECORD: usize = 16;
+
+/// The first section. The lexicon's come next, and then those of the records.
 #[derive(Serialize, Deserialize)]
 struct Head {
     /// How many texts the lexicon has numbered.
     count: u32,
     /// Each place's name, and its time if the records are all of its files.
     places: Vec<(Vec<u8>, Option<u64>)>,
-    /// How many records the next sections have: two halves of those that are shown, and those that are hidden.
-    records: [usize; 3],
+    /// How many records are of messages that are shown. Those of hidden ones follow them.
+    shown: usize,
+    hidden: usize,
     /// The name and address of everyone in them.
     people: Vec<(String, String)>,
+    /// Each list of recipients, among the people.
+    lists: Vec<Vec<usize>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -40,33 +50,43 @@ struct Record<'a> {
     text: u32,
     /// Among the head's people.
     from: usize,
-    /// Each with its list: To, Cc, Bcc or Reply-To.
-    others: Vec<(u8, usize)>,
+    /// To, Cc, Bcc and Reply-To, among the head's lists.
+    lists: [usize; 4],
     references: Vec<String>,
     date: (i64, i32),
     attachments: Vec<String>,
 }
 
-impl Record<'_> {
-    fn of<'a>((file, message): (&MailFile, &'a Message), people: &mut HashMap<&'a Address, usize>) -> Option<Self> {
-        let mut number = |address| {
-            let next = people.len();
-            *people.entry(address).or_insert(next)
-        };
-        let (name, lists) = (file.name.to_str()?, [&message.to, &message.cc, &message.bcc, &message.reply_to]);
-        let others = (0..).zip(lists).flat_map(|(list, all)| all.iter().map(move |address| (list, address)));
-        Some(Self {
-            place: file.place,
-            strings: [name, &message.id, &message.subject].concat().into(),
-            lengths: (name.len(), message.id.len()),
-            topic: file.topic.clone(),
-            text: message.text.key()?,
-            from: number(&message.from),
-            others: others.map(|(list, address)| (list, number(address))).collect(),
-            references: message.references.clone(),
-            date: (message.date.as_second(), message.date.subsec_nanosecond()),
-            attachments: message.attachments.clone(),
+/// Gives each different thing the next number.
+struct Numbered<'a, T: ?Sized> {
+    all: Vec<&'a T>,
+    numbers: HashMap<&'a T, usize>,
+}
+
+impl<'a, T: ?Sized + Eq + Hash> Numbered<'a, T> {
+    fn new() -> Self {
+        Self { all: Vec::new(), numbers: HashMap::new() }
+    }
+
+    fn number(&mut self, thing: &'a T) -> usize {
+        *self.numbers.entry(thing).or_insert_with(|| {
+            self.all.push(thing);
+            self.all.len() - 1
         })
+    }
+}
+
+/// The head's people and lists, as messages hold them.
+struct Shared {
+    people: Vec<Arc<Address>>,
+    lists: Vec<Arc<[Address]>>,
+}
+
+impl Shared {
+    fn new(people: Vec<(String, String)>, lists: &[Vec<usize>]) -> Option<Self> {
+        let people = Vec::from_iter(people.into_iter().map(|(name, email)| Arc::new(Address { name, email })));
+        let list = |list: &Vec<usize>| list.iter().map(|&at| Some(Address::clone(people.get(at)?))).collect();
+        Some(Self { lists: lists.iter().map(list).collect::<Option<_>>()?, people })
     }
 }
 
@@ -80,53 +100,72 @@ impl Maildir {
             let is_whole = !left_out.iter().any(|path| path.starts_with(&place.path));
             (place.name.as_os_str().as_encoded_bytes().to_vec(), place.seen.filter(|_| is_whole))
         });
-        let (mut sections, mut records, mut numbers) = ([const { Vec::new() }; 4], [0; 3], HashMap::new());
-        for (at, entry) in self.all().enumerate() {
-            let Some(record) = Record::of(entry, &mut numbers) else { continue };
-            let part = (2 * at).checked_div(self.files.len()).map_or(2, |half| half.min(2));
-            put(&mut sections[part + 1], &record);
-            records[part] += 1;
+        let (mut people, mut lists) = (Numbered::<Address>::new(), Numbered::<[Address]>::new());
+        let (mut batches, mut shown, mut count) = (Vec::new(), 0, 0);
+        for (at, (file, message)) in self.all().enumerate() {
+            let Some((name, text)) = file.name.to_str().zip(message.text.key()) else { continue };
+            let record = Record {
+                place: file.place,
+                strings: [name, &message.id, &message.subject].concat().into(),
+                lengths: (name.len(), message.id.len()),
+                topic: file.topic.clone(),
+                text,
+                from: people.number(&message.from),
+                lists: [&message.to, &message.cc, &message.bcc, &message.reply_to].map(|list| lists.number(list)),
+                references: message.references.clone(),
+                date: (message.date.as_second(), message.date.subsec_nanosecond()),
+                attachments: message.attachments.clone(),
+            };
+            batches.resize_with(count / BATCH + 1, Vec::new);
+            put(&mut batches[count / BATCH], &record);
+            (shown, count) = (shown + usize::from(at < self.files.len()), count + 1);
         }
-        let mut people = vec![Default::default(); numbers.len()];
-        numbers.into_iter().for_each(|(one, at)| people[at] = (one.name.clone(), one.email.clone()));
-        put(&mut sections[0], &Head { count: self.lexicon.count, places: places.collect(), records, people });
+        let lists = lists.all.iter().map(|list| list.iter().map(|one| people.number(one)).collect()).collect();
+        let people = people.all.iter().map(|one| (one.name.clone(), one.email.clone())).collect();
+        let (places, hidden, mut head) = (places.collect(), count - shown, Vec::new());
+        put(&mut head, &Head { count: self.lexicon.count, places, shown, hidden, people, lists });
         let shards = self.lexicon.shards().context("the one before it was damaged")?;
-        cache::save(path, sections.iter().map(Vec::as_slice).chain(shards))
+        cache::save(path, [head.as_slice()].into_iter().chain(shards).chain(batches.iter().map(Vec::as_slice)))
     }
 
     /// Changes nothing unless its records are whole. What it has of folders that are gone is left out.
     pub(super) fn load_index(&mut self, path: &Path) -> Option<()> {
         let mut sections = cache::load(path)?;
         let head: Head = take(&mut sections.next()?.read()?.as_slice())?;
-        let parts = [sections.next()?, sections.next()?, sections.next()?];
-        let shards = Some(Vec::from_iter(sections)).filter(|shards| shards.len() == SHARDS)?;
+        let shards = Some(Vec::from_iter(sections.by_ref().take(SHARDS))).filter(|shards| shards.len() == SHARDS)?;
+        let (batches, shared) = (Vec::from_iter(sections), Shared::new(head.people, &head.lists)?);
         let now_at = |(name, _): &(Vec<u8>, _)| {
             self.places.iter().position(|place| place.name.as_os_str().as_encoded_bytes() == name)
         };
         let places: Vec<_> = head.places.iter().map(now_at).collect();
         // Without a folder that is gone, what was hidden may have to be shown.
-        if head.records[2] > 0 && places.contains(&None) {
+        if head.hidden > 0 && places.contains(&None) {
             return None;
         }
-        let read = |part: usize, room: usize| {
-            let bytes = parts[part].read()?;
-            let (mut input, mut entries) = (bytes.as_slice(), (Vec::with_capacity(room), Vec::with_capacity(room)));
-            for _ in 0..head.records[part] {
+        let most = batches.iter().map(cache::Section::size).sum::<usize>() / LEAST_RECORD;
+        let expected = head.shown.checked_add(head.hidden).filter(|&expected| expected <= most)?;
+        // With room to spare, the first new message does not move a whole mailbox.
+        let room = head.shown + head.shown / 64;
+        let (mut files, mut messages) = (Vec::with_capacity(room), Vec::with_capacity(room));
+        let (mut hidden, mut count) = (Vec::new(), 0);
+        for batch in batches {
+            let bytes = batch.read()?;
+            let mut input = bytes.as_slice();
+            while !input.is_empty() {
                 let record = take::<Record>(&mut input).filter(|record| record.text < head.count)?;
-                if let Some(at) = *places.get(record.place)? {
-                    entries.extend([self.restore(record, at, &head.people)?]);
+                count += 1;
+                let Some(at) = *places.get(record.place)? else { continue };
+                let (file, message) = self.restore(record, at, &shared)?;
+                if count > head.shown {
+                    hidden.push((file, message));
+                } else {
+                    files.push(file);
+                    messages.push(message);
                 }
             }
-            Some(entries)
-        };
-        // With room to spare, the first new message does not move a whole mailbox.
-        let room = (head.records[0] + head.records[1]) * 65 / 64;
-        let (shown, older) = cache::side_by_side(|| read(0, room), || read(1, head.records[1]));
-        let (shown, mut older, hidden) = (shown?, older?, read(2, 0)?);
-        (self.files, self.messages) = shown;
-        self.files.append(&mut older.0);
-        self.messages.append(&mut older.1);
-        self.hidden = hidden.0.into_iter().zip(hidden.1).collect();
+        }
+        (count == expected).then_some(())?;
+        (self.files, self.messages, self.hidden) = (files, messages, hidden);
         self.lexicon = Lexicon::new(shards, head.count);
         for (at, (_, time)) in places.into_iter().zip(head.places) {
             at.into_iter().for_each(|at| self.places[at].seen = time);
@@ -139,33 +178,28 @@ impl Maildir {
         Some(())
     }
 
-    fn restore(&self, record: Record, at: usize, people: &[(String, String)]) -> Option<Entry> {
-        let address = |number: usize| people.get(number).cloned().map(|(name, email)| Address { name, email });
-        let mut lists = [const { Vec::new() }; 4];
-        for &(list, number) in &record.others {
-            let list = lists.get_mut(usize::from(list))?;
-            if list.is_empty() {
-                list.reserve_exact(1);
-            }
-            list.push(address(number)?);
-        }
-        let ([to, cc, bcc, reply_to], (name, rest)) = (lists, record.strings.split_at_checked(record.lengths.0)?);
+    fn restore(&self, record: Record, at: usize, shared: &Shared) -> Option<Entry> {
+        let [to, cc, bcc, reply_to] = record.lists.map(|list| shared.lists.get(list).cloned());
+        let (name, rest) = record.strings.split_at_checked(record.lengths.0)?;
         let (id, subject) = rest.split_at_checked(record.lengths.1)?;
         let file = Arc::new(MailFile::new(at, &self.places[at], name.into(), record.topic));
         let mut message = Message {
             key: self.places[at].first_key(name),
             id: id.into(),
-            from: address(record.from)?,
-            to,
-            cc,
-            bcc,
-            reply_to,
+            folder: Folder::Inbox,
+            from: shared.people.get(record.from)?.clone(),
+            to: to?,
+            cc: cc?,
+            bcc: bcc?,
+            reply_to: reply_to?,
             references: record.references,
             subject: subject.into(),
             date: Timestamp::new(record.date.0, record.date.1).ok()?,
             text: Body::Indexed(record.text, file.clone()),
             attachments: record.attachments,
-            ..Message::default()
+            unread: false,
+            flagged: false,
+            answered: false,
         };
         self.places[at].describe(name, &mut message);
         Some((file, message))

@@ -41,6 +41,8 @@ pub struct Maildir {
     /// For each file that this chat has moved, the key that it keeps, by the one that its name would give it.
     kept_keys: HashMap<MessageKey, MessageKey, Quick>,
     pub lexicon: Lexicon,
+    /// How often messages have come, gone or been renamed.
+    pub revision: u64,
     /// Already reported.
     pub(super) unreadable: HashSet<PathBuf>,
     /// The places in `messages` of those about each event, by its UID, found when first wanted.
@@ -74,6 +76,7 @@ impl Maildir {
             by_key: HashMap::default(),
             kept_keys: HashMap::default(),
             lexicon: Lexicon::default(),
+            revision: 0,
             unreadable: HashSet::new(),
             by_topic: OnceLock::new(),
             index: (!read_only).then(|| index.clone()),
@@ -164,6 +167,7 @@ impl Maildir {
         let file = MailFile::new(places[1], &self.places[places[1]], to.file_name()?.into(), old.topic.clone());
         let message = std::mem::take(&mut self.messages[at]);
         (self.files[at], self.messages[at]) = self.entry(Arc::new(file), message, false);
+        self.revision += 1;
         Some(places)
     }
 
@@ -178,12 +182,21 @@ impl Maildir {
     /// Reads every message again, for the words that a damaged index has lost.
     fn index_anew(&mut self, warnings: &mut Vec<String>) {
         self.lexicon = Lexicon::default();
+        self.add_texts(|file, message| {
+            message.text = load(&file.path()).map(|contents| contents.message.text).unwrap_or_default();
+        });
+        self.index_all(warnings);
+    }
+
+    /// Gives the lexicon each text that is in memory once `prepare` has had its message.
+    fn add_texts(&mut self, prepare: impl Fn(&MailFile, &mut Message)) {
         let hidden = self.hidden.iter_mut().map(|(file, message)| (&*file, message));
         for (file, message) in self.files.iter().zip(&mut self.messages).chain(hidden) {
-            message.text = load(&file.path()).map(|contents| contents.message.text).unwrap_or_default();
-            message.text = Body::Indexed(self.lexicon.add(message), file.clone());
+            prepare(file, message);
+            if message.text.key().is_none() {
+                message.text = Body::Indexed(self.lexicon.add(message), file.clone());
+            }
         }
-        self.index_all(warnings);
     }
 
     fn find_folders(&mut self) {
@@ -316,6 +329,7 @@ impl Maildir {
         }
         self.hide_repeats();
         self.by_topic.take();
+        self.revision += 1;
         self.note_places();
     }
 
@@ -353,12 +367,7 @@ impl Maildir {
     }
 
     fn index_all(&mut self, warnings: &mut Vec<String>) {
-        let hidden = self.hidden.iter_mut().map(|(file, message)| (&*file, message));
-        for (file, message) in self.files.iter().zip(&mut self.messages).chain(hidden) {
-            if message.text.key().is_none() {
-                message.text = Body::Indexed(self.lexicon.add(message), file.clone());
-            }
-        }
+        self.add_texts(|_, _| {});
         self.lexicon.settle(self.messages.iter().chain(self.hidden.iter().map(|(_, message)| message)));
         if self.lexicon.is_damaged() {
             self.index_anew(warnings);

@@ -48,11 +48,11 @@ pub fn read_whole(bytes: &[u8], arrived: impl FnOnce() -> Timestamp) -> Result<C
         let mut faults = Vec::new();
         let message = Message {
             id: id.unwrap_or_else(|| format!("{}@attendant.invalid", text::fingerprint(mail.bytes))),
-            from: sender(head),
-            to: addresses(head.all_to()),
-            cc: addresses(head.all_cc()),
-            bcc: addresses(head.all_bcc()),
-            reply_to: addresses(head.reply_to()),
+            from: sender(head).into(),
+            to: addresses(head.all_to()).into(),
+            cc: addresses(head.all_cc()).into(),
+            bcc: addresses(head.all_bcc()).into(),
+            reply_to: addresses(head.reply_to()).into(),
             references,
             subject: text::clean_line(head.subject().unwrap_or_default()),
             date: date.unwrap_or_else(arrived),

@@ -188,13 +188,7 @@ fn prepare(file: &Path) -> Result<(Envelope, Vec<u8>)> {
     let bytes = disk::read(file)?;
     let message = mail::read(&bytes, Timestamp::now)?;
     let address = |email: &String| email.parse().with_context(|| format!("SMTP does not allow the address {email}"));
-    let to = message
-        .to
-        .iter()
-        .chain(&message.cc)
-        .chain(&message.bcc)
-        .map(|one| address(&one.email))
-        .collect::<Result<_>>()?;
+    let to = message.recipients().map(|one| address(&one.email)).collect::<Result<_>>()?;
     let content = String::from_utf8(mail::without_bcc(&bytes))?.replace('\n', "\r\n").into_bytes();
     Ok((Envelope::new(Some(address(&message.from.email)?), to)?, content))
 }

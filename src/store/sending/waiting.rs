@@ -99,8 +99,7 @@ pub fn name_of(path: &Path) -> String {
 
 pub fn name_from(bytes: &[u8]) -> String {
     mail::read(bytes, Timestamp::now).map_or("a message".into(), |message| {
-        let to: Vec<_> =
-            message.to.iter().chain(&message.cc).chain(&message.bcc).map(|one| one.email.as_str()).collect();
+        let to: Vec<_> = message.recipients().map(|one| one.email.as_str()).collect();
         let subject = if message.subject.is_empty() { String::new() } else { format!(" \"{}\"", message.subject) };
         format!("the message{subject} to {}", to.join(", "))
     })

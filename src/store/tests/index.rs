@@ -11,7 +11,8 @@ fn letter(number: usize) -> String {
     let text = if number.is_multiple_of(350) { "Café TROMBONE." } else { "Nothing" };
     let date = format!("9 Mar 2027 {:02}:{:02} +0000", number / 60, number % 60);
     format!(
-        "From: Dan <dan@example.com>\nMessage-ID: <{number}>\nSubject: {subject}\nDate: {date}\n\n{text} number {number}\n"
+        "From: Dan <dan@example.com>\n{}Message-ID: <{number}>\nSubject: {subject}\nDate: {date}\n\n{text} number {number}\n",
+        ["", "To: a@example.org, Dan <dan@example.com>\n", "To: b@example.org\nCc: a@example.org\n"][number % 3]
     )
 }
 
@@ -105,10 +106,19 @@ fn the_index_follows_changes_and_is_rebuilt_when_damaged() {
 }
 
 #[test]
+fn an_index_that_is_cut_short_loses_no_message() {
+    let mut home = large();
+    let bytes = fs::read(home.path("index/mail")).unwrap();
+    fs::write(home.path("index/mail"), &bytes[..bytes.len() - 1]).unwrap();
+    home.restart();
+    check(&mut home);
+}
+
+#[test]
 fn damaged_words_are_found_out_by_a_search_and_indexed_anew() {
     let mut home = large();
     let mut bytes = fs::read(home.path("index/mail")).unwrap();
-    let at = bytes.windows(8).rposition(|word| word == b"trombone").unwrap();
+    let at = bytes.windows(8).position(|word| word == b"trombone").unwrap();
     bytes[at + 1] ^= 1;
     fs::write(home.path("index/mail"), bytes).unwrap();
     let verdicts = |home: &Home| {

@@ -23,11 +23,12 @@ fn a_sent_message_reads_back_as_given() {
         home.apply(send(message.clone()));
         let [sent] = home.store.messages() else { panic!("not one message") };
         let Message { id, date, to, cc, bcc, subject, text, references, from, .. } = sent.clone();
+        let [to, cc, bcc] = [to, cc, bcc].map(|list| list.to_vec());
         assert_eq!(
             Letter { id, date, to, cc, bcc, subject, text: text.to_string(), references, attachments: Vec::new() },
             message
         );
-        assert_eq!(from, address("Sam Rivera", "sam@example.com"));
+        assert_eq!(*from, address("Sam Rivera", "sam@example.com"));
         let (name, content) = home.only("mail/.Sent/cur/");
         assert!(name.ends_with(":2,S") && content.lines().all(|line| line.len() < 998), "{name}");
         assert!(content.starts_with("Date: Wed, 10 Mar 2027 10:00:00 -0500\n"), "{content}");

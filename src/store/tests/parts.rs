@@ -114,7 +114,7 @@ fn a_draft_keeps_its_key_and_its_attachments_until_it_is_sent() {
     let letter = Letter { bcc: bcc.clone(), ..forward(home.store.message(key).unwrap()) };
     assert_eq!(home.store.keep_draft(Some(key), &letter), Ok(key));
     let kept = home.store.message(key).unwrap();
-    assert_eq!((&kept.folder, &kept.bcc, &*kept.text), (&Folder::Drafts, &bcc, letter.text.as_str()));
+    assert_eq!((&kept.folder, &*kept.bcc, &*kept.text), (&Folder::Drafts, &*bcc, letter.text.as_str()));
     assert!(home.only("mail/.Drafts").0.ends_with(":2,DS"));
     assert_eq!(home.store.undo(), Ok(None));
 

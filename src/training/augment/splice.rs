@@ -5,7 +5,7 @@ use fastrand::Rng;
 use super::strings;
 use crate::language::{Act, Expr, check};
 use crate::training::dialogue::{Dialogue, Turn, leans_on_context};
-use crate::training::generate::{after, is_asking};
+use crate::training::generate::after;
 
 /// The requests that can be steps of a joined turn.
 const STEPS: &str = "show free create change delete accept decline compose reply forward archive flag unflag \
@@ -77,7 +77,7 @@ pub fn chain(dialogues: Vec<Dialogue>, rate: f32, random: &mut Rng) -> Vec<Dialo
         let situation = last.and_then(|turn| Some(after(turn.utterance.situation, turn.program.as_ref()?, random)));
         // Later turns were written with no draft behind them, and a question takes almost anything for its answer.
         match (
-            situation.filter(|next| !is_asking(next.act) && (!next.draft || dialogue.len() == 1)),
+            situation.filter(|next| !next.act.is_asking() && (!next.draft || dialogue.len() == 1)),
             chained.last_mut(),
         ) {
             (Some(situation), Some(before)) => {

@@ -18,12 +18,8 @@ pub fn is_writing(act: Act) -> bool {
     matches!(act, AskedRecipient | AskedBody | ProposedSend)
 }
 
-pub fn is_asking(act: Act) -> bool {
-    matches!(act, AskedRecipient | AskedBody | AskedWhich | AskedWhen | AskedName | AskedAddress)
-}
-
 fn is_waiting(act: Act) -> bool {
-    is_asking(act) || matches!(act, ProposedCreate | ProposedChange | ProposedDelete | ProposedOther | ProposedSend)
+    act.is_asking() || matches!(act, ProposedCreate | ProposedChange | ProposedDelete | ProposedOther | ProposedSend)
 }
 
 /// The situation after a turn with this program.
@@ -88,7 +84,7 @@ fn act(before: Situation, request: &Expr, random: &mut Rng) -> Act {
         ("confirm" | "send", _) if was == ProposedSend => Sent,
         ("confirm", _) if matches!(was, ProposedCreate | ProposedChange | ProposedDelete) => ChangedCalendar,
         ("confirm", _) if was == ProposedOther => or_else(Filed, &[ChangedContact; 3]),
-        ("send", _) if before.draft && !is_asking(was) => ProposedSend,
+        ("send", _) if before.draft && !was.is_asking() => ProposedSend,
         ("discard", _) if is_waiting(was) && !is_writing(was) => DroppedProposal,
         ("discard", _) if before.draft => DroppedDraft,
         ("undo", _) => Undid,

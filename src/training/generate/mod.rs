@@ -3,7 +3,7 @@
 mod acts;
 mod phrases;
 
-pub use acts::{after, is_asking, is_writing};
+pub use acts::{after, is_writing};
 use fastrand::Rng;
 pub use phrases::{Words, phrases};
 

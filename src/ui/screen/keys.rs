@@ -77,7 +77,7 @@ impl App {
                 self.view.mail.toggle_mark();
                 1
             }
-            Esc if !self.view.mail.marked.is_empty() => return self.move_cursor(|view| view.mail.marked.clear()),
+            Esc if self.view.mail.marked_rows > 0 => return self.move_cursor(|view| view.mail.unmark()),
             Esc if !self.view.mail.is_search => 0,
             Left | Right | Esc => {
                 self.view.mail.turn(if key == Left { -1 } else { 1 }, self.assistant.world());
@@ -184,7 +184,7 @@ impl App {
                     _ => (those(|message| message.unread), ["mark-unread", "mark-read"]),
                 };
                 // One message's flag is enough to show on its thread's row.
-                chosen.truncate(if self.view.mail.marked.is_empty() { 1 } else { usize::MAX });
+                chosen.truncate(if self.view.mail.marked_rows == 0 { 1 } else { usize::MAX });
                 if set.is_empty() {
                     on
                 } else {

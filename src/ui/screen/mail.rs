@@ -26,7 +26,9 @@ pub struct Mailbox {
     /// The messages of each, newest first. None is empty.
     rows: Vec<Vec<MessageKey>>,
     pub cursor: usize,
-    pub marked: HashSet<MessageKey>,
+    marked: HashSet<MessageKey>,
+    /// How many rows have any of those.
+    pub marked_rows: usize,
     first: usize,
     /// The visible rows at the last draw.
     pub page: usize,
@@ -56,6 +58,7 @@ impl Mailbox {
                 None => self.rows = view::threads(world, &self.folder),
             }
             self.made_from = keys;
+            self.marked_rows = self.marked_rows().count();
             self.step(0);
             was.into_iter().for_each(|key| self.go_to(key));
         }
@@ -81,7 +84,12 @@ impl Mailbox {
 
     pub fn show_search(&mut self, found: impl Iterator<Item = MessageKey>) {
         (self.rows, self.is_search, self.cursor) = (found.map(|key| vec![key]).collect(), true, 0);
+        self.unmark();
+    }
+
+    pub fn unmark(&mut self) {
         self.marked.clear();
+        self.marked_rows = 0;
     }
 
     /// The messages under the cursor.
@@ -101,7 +109,17 @@ impl Mailbox {
 
     pub fn toggle_mark(&mut self) {
         let row = self.row().to_vec();
-        if self.is_marked(&row) { self.marked.retain(|key| !row.contains(key)) } else { self.marked.extend(row) }
+        if self.is_marked(&row) {
+            self.marked.retain(|key| !row.contains(key));
+            self.marked_rows -= 1;
+        } else if !row.is_empty() {
+            self.marked.extend(row);
+            self.marked_rows += 1;
+        }
+    }
+
+    fn marked_rows(&self) -> impl Iterator<Item = &Vec<MessageKey>> {
+        self.rows.iter().take_while(|_| !self.marked.is_empty()).filter(|row| self.is_marked(row))
     }
 
     fn is_marked(&self, row: &[MessageKey]) -> bool {
@@ -110,8 +128,7 @@ impl Mailbox {
 
     /// What a key files: the marked rows, or else the one under the cursor.
     pub fn chosen(&self) -> Vec<MessageKey> {
-        let rows = self.rows.iter().take_while(|_| !self.marked.is_empty()).filter(|row| self.is_marked(row));
-        Some(Vec::from_iter(rows.flatten().copied()))
+        Some(Vec::from_iter(self.marked_rows().flatten().copied()))
             .filter(|marked| !marked.is_empty())
             .unwrap_or_else(|| self.row().into())
     }
@@ -180,7 +197,7 @@ impl Mailbox {
         spots: &mut Spots,
         theme: Theme,
     ) {
-        let marked = self.rows.iter().take_while(|_| !self.marked.is_empty()).filter(|row| self.is_marked(row)).count();
+        let marked = self.marked_rows;
         let marks = if marked == 0 { String::new() } else { format!("{marked} marked · ") };
         let place = format!(" {marks}{} of {} ", self.rows.len().min(self.cursor + 1), self.rows.len());
         let mut block = theme.frame().title_bottom(Line::styled(place, theme.faint()).right_aligned());

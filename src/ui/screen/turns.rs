@@ -108,8 +108,8 @@ impl App {
         self.view.reply = None;
         let chosen = self.view.week.event().cloned();
         self.look_around();
-        let is_shown = answer.trace.is_some() && self.follow(&answer, listed);
         let request = answer.trace.as_ref().and_then(|trace| lower(&trace.program).ok());
+        let is_shown = answer.trace.is_some() && self.follow(&answer, request.as_ref(), listed);
         if let (Some(Request::Discard | Request::Undo), Some(event)) = (request, chosen) {
             self.view.week.go_back_to(&event, &self.assistant);
         }
@@ -125,10 +125,9 @@ impl App {
     }
 
     /// Takes the cursors to what the turn was about, and returns whether a view now shows its whole answer.
-    fn follow(&mut self, answer: &Answer, listed: &Listed) -> bool {
+    fn follow(&mut self, answer: &Answer, request: Option<&Request>, listed: &Listed) -> bool {
         let (view, assistant) = (&mut self.view, &self.assistant);
         let (act, list) = (assistant.last_act(), assistant.last_list());
-        let request = answer.trace.as_ref().and_then(|trace| lower(&trace.program).ok());
         let (is_new, is_done) = (!list.is(listed), answer.status == Status::Done);
         let reads =
             matches!(request, Some(Request::Read(_))) || !is_new && matches!(request, Some(Request::Show(_, None, _)));
@@ -147,7 +146,7 @@ impl App {
             _ => None,
         };
         if act == Act::Filed && !matches!(request, Some(Request::Save(..))) {
-            view.mail.marked.clear();
+            view.mail.unmark();
             let has_left = |reader: &mut Reader| !view.mail.row().contains(&reader.key);
             view.reader.take_if(has_left);
         }
@@ -213,10 +212,8 @@ impl App {
         let waiting = assistant.waiting();
         if view.pending.as_ref().map(|card| &card.words) != waiting.as_ref() {
             let title = if assistant.is_about_draft() { "Draft" } else { "Waiting for you" };
-            let asks =
-                matches!(assistant.last_act(), Act::AskedWhich | Act::AskedWhen | Act::AskedName | Act::AskedAddress);
-            view.pending =
-                waiting.map(|words| Card::new(title, words, if asks { Status::Ask } else { Status::Confirm }));
+            let status = if assistant.last_act().is_asking() { Status::Ask } else { Status::Confirm };
+            view.pending = waiting.map(|words| Card::new(title, words, status));
         }
     }
 }
