@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
+use std::fs::DirEntry;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
 use super::{disk, guard};
+use crate::threads::side_by_side;
 
 /// Sync programs keep each collection in a folder of its own.
 const MAX_DEPTH: usize = 2;
@@ -98,9 +100,10 @@ impl<T> Shelf<T> {
         // One folder may lie within another.
         found.sort_unstable();
         found.dedup_by(|one, other| one.0 == other.0);
-        let count = self.files.len();
+        let (count, mut ahead) = (self.files.len(), found.iter().peekable());
         self.files.retain(|path, file| {
-            found.binary_search_by(|(other, _)| other.cmp(path)).is_ok_and(|at| found[at].1 == file.stamp)
+            while ahead.next_if(|(other, _)| other < path).is_some() {}
+            ahead.next_if(|(other, _)| other == path).is_some_and(|(_, stamp)| *stamp == file.stamp)
         });
         let changes = (count - self.files.len()) + (found.len() - self.files.len());
         for (path, stamp) in found.into_iter().filter(|_| changes > 0) {
@@ -121,18 +124,33 @@ impl<T> Shelf<T> {
     fn find(&self, folder: &Path, depth: usize, found: &mut Vec<(OsString, Stamp)>, folders: &mut Times) -> Result<()> {
         let mut outcome = Ok(());
         folders.push((folder.to_owned(), disk::settled_time(folder)));
-        for entry in disk::entries(folder)? {
-            // An entry's own metadata takes no walk along the path, but follows no link.
-            let (path, own) = (entry.path(), entry.metadata().ok().filter(|own| !own.is_symlink()));
-            let Some(metadata) = own.or_else(|| path.metadata().ok()) else { continue };
-            if metadata.is_dir() && depth < MAX_DEPTH {
+        let entries = Vec::from_iter(disk::entries(folder)?);
+        let (first, second) = entries.split_at(entries.len() / 2);
+        let halves = if entries.len() > MANY {
+            side_by_side(|| look(first), || look(second))
+        } else {
+            (look(first), look(second))
+        };
+        for (path, is_folder, stamp) in halves.0.into_iter().chain(halves.1) {
+            if is_folder && depth < MAX_DEPTH {
                 outcome = outcome.and(self.find(&path, depth + 1, found, folders));
             } else if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(self.extension)) {
-                found.push((path.into(), stamp(&metadata)));
+                found.push((path.into(), stamp));
             }
         }
         outcome
     }
+}
+
+/// The path of each entry, whether it is a folder, and its stamp.
+fn look(entries: &[DirEntry]) -> Vec<(PathBuf, bool, Stamp)> {
+    let look = |entry: &DirEntry| {
+        // An entry's own metadata takes no walk along the path, but follows no link.
+        let (path, own) = (entry.path(), entry.metadata().ok().filter(|own| !own.is_symlink()));
+        let metadata = own.or_else(|| path.metadata().ok())?;
+        Some((path, metadata.is_dir(), stamp(&metadata)))
+    };
+    entries.iter().filter_map(look).collect()
 }
 
 pub fn one_warning(path: &Path, faults: &[String]) -> Option<String> {

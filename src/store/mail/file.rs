@@ -75,8 +75,8 @@ pub struct MailFile {
 }
 
 impl MailFile {
-    pub(super) fn new(at: usize, place: &Place, name: OsString, topic: Option<Box<Topic>>) -> Self {
-        Self { place: at, folder: place.path.clone(), name, topic, text: OnceLock::new(), mailed: OnceLock::new() }
+    pub(super) fn new(place: usize, folder: Arc<Path>, name: OsString, topic: Option<Box<Topic>>) -> Self {
+        Self { place, folder, name, topic, text: OnceLock::new(), mailed: OnceLock::new() }
     }
 
     pub fn path(&self) -> PathBuf {

@@ -164,7 +164,8 @@ impl Maildir {
         if places.iter().any(|&at| self.places[at].is_view) || self.hidden.iter().any(|(_, other)| is_twin(other)) {
             return None;
         }
-        let file = MailFile::new(places[1], &self.places[places[1]], to.file_name()?.into(), old.topic.clone());
+        let file =
+            MailFile::new(places[1], self.places[places[1]].path.clone(), to.file_name()?.into(), old.topic.clone());
         let message = std::mem::take(&mut self.messages[at]);
         (self.files[at], self.messages[at]) = self.entry(Arc::new(file), message, false);
         self.revision += 1;
@@ -259,7 +260,7 @@ impl Maildir {
             };
             match left.remove(&key).map_or_else(read, |(file, message)| Ok((message, file.topic.clone()))) {
                 Ok((message, topic)) => {
-                    let file = Arc::new(MailFile::new(at, &self.places[at], name, topic));
+                    let file = Arc::new(MailFile::new(at, self.places[at].path.clone(), name, topic));
                     arrived.push(self.entry(file, Message { key, ..message }, indexes));
                 }
                 // Another program moved it just now.
