@@ -9,6 +9,7 @@ import torch
 from torch import nn
 
 WORDS, OUTPUTS = 30522, 256
+WARM_STEPS = 4
 
 
 class Parser(nn.Module):
@@ -57,10 +58,10 @@ def pace(ours: dict[str, Any], device: str, rounds: bool) -> float:
     torch.set_num_threads(2)
     torch.set_float32_matmul_precision("highest" if device == "cpu" else "high")
     model, batch = Parser(ours["encoder"], ours["decoder"]).to(device), round(ours["batch"])
-    steps, wait = (8, torch.cpu.synchronize) if device == "cpu" else (64, torch.cuda.synchronize)
+    steps, wait = (16, torch.cpu.synchronize) if device == "cpu" else (64, torch.cuda.synchronize)
     optimiser = torch.optim.AdamW([weight for weight in model.parameters() if weight.requires_grad], 1e-5)
     began = 0.0
-    for step in range(-1, steps):
+    for step in range(-WARM_STEPS, steps):
         if step == 0:
             wait()
             began = time.perf_counter()

@@ -89,6 +89,9 @@ pub struct FeedForward {
 
 impl FeedForward {
     pub fn forward(&self, x: &Tensor, pass: &Pass) -> Result<Tensor> {
+        if let (Matrix::Floats(up), Matrix::Floats(down)) = (&self.up.weight, &self.down.weight) {
+            return pass.feed_forward(x, [up, &self.up.bias], [down, &self.down.bias]);
+        }
         self.down.forward(&pass.gelu(&self.up.forward(x, pass)?)?, pass)
     }
 }

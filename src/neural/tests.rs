@@ -116,7 +116,8 @@ fn every_variable_gets_a_gradient_and_the_same_one_by_both_routes() {
 
 fn gradients_agree(shape: &Shape) {
     let (network, builder) = trainable(shape);
-    let gradients = |pass: Pass| loss(&network, pass.with_dropout(0.1, 5)).backward().unwrap();
+    let gradients =
+        |pass: Pass| pass.with_dropout(0.1, 5).differentiate(|pass| Ok(((), loss(&network, pass.clone())))).unwrap().1;
     let (fast, plain) = (gradients(fused()), gradients(fused().plain()));
     assert!(builder.variables().len() > 30);
     for (name, variable) in builder.variables() {

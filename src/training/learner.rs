@@ -54,15 +54,16 @@ impl<'a> Learner<'a> {
         let turns = shares.iter().map(Lesson::turns).sum::<usize>() as f64;
         let study = |at: usize| -> Result<(Tensor, GradStore)> {
             let seed = self.recipe.seed ^ ((step * shares.len() + at) as u64) << 20;
-            let mut pass = self.pass.clone().with_dropout(self.recipe.dropout, seed);
-            let (prediction, memory) = shares[at].predict(&self.network, &mut pass)?;
-            let (likelihood, attention) =
-                prediction.losses(&shares[at].targets, self.recipe.supervise == Supervision::Complementary)?;
-            let mut loss = (&likelihood + attention * f64::from(self.recipe.attention_weight))?;
-            if let Some(unused) = self.network.unused(&shares[at].accounts, &memory, &mut pass)? {
-                loss = (loss + unused_loss(&unused, &shares[at].unused)? * HEAD_WEIGHT)?;
-            }
-            Ok(((likelihood.detach() / turns)?, (loss / turns)?.backward()?))
+            self.pass.clone().with_dropout(self.recipe.dropout, seed).differentiate(|pass| {
+                let (prediction, memory) = shares[at].predict(&self.network, pass)?;
+                let (likelihood, attention) =
+                    prediction.losses(&shares[at].targets, self.recipe.supervise == Supervision::Complementary)?;
+                let mut loss = (&likelihood + attention * f64::from(self.recipe.attention_weight))?;
+                if let Some(unused) = self.network.unused(&shares[at].accounts, &memory, pass)? {
+                    loss = (loss + unused_loss(&unused, &shares[at].unused)? * HEAD_WEIGHT)?;
+                }
+                Ok(((likelihood.detach() / turns)?, (loss / turns)?))
+            })
         };
         let results: Result<Vec<_>> = if self.pass.device.is_cpu() {
             std::thread::scope(|scope| {

@@ -16,7 +16,9 @@ use super::{Recipe, generate};
 use crate::neural::{Builder, Cache, Network, Pass, Sequence, Stack, StepInput, Weights};
 use crate::parser::{Model, Parser, Tokeniser, Utterance};
 
-const TIMED_STEPS: usize = 8;
+/// Untimed. Until the heap has grown to its size, much of a step is the system's handing out of memory.
+const WARM_STEPS: usize = 4;
+const TIMED_STEPS: usize = 16;
 const GPU_TIMED_STEPS: usize = 64;
 
 /// Training's speed, with the sizes that a peer needs to do the same work.
@@ -99,10 +101,13 @@ pub fn pace(model: &Model, dialogues: &[Dialogue], pass: &Pass) -> Result<Pace> 
     let (recipe, timed) = if pass.device.is_cpu() { (recipe, TIMED_STEPS) } else { (recipe.on_gpu(), GPU_TIMED_STEPS) };
     let learner = Learner::new(model.weights.clone(), shape, &recipe, pass.clone().rounding())?;
     let batches = batches(model, dialogues, &recipe)?;
-    learner.learn(&batches[0], 1, [1e-5; 2])?;
+    let mut all = batches.iter().cycle().zip(1..);
+    for (shares, step) in all.by_ref().take(WARM_STEPS) {
+        learner.learn(shares, step, [1e-5; 2])?;
+    }
     pass.device.synchronize()?;
     let (began, mut turns, mut tokens, mut steps) = (Instant::now(), 0.0, 0.0, 0.0);
-    for (shares, step) in batches.iter().cycle().zip(2..).take(timed) {
+    for (shares, step) in all.take(timed) {
         learner.learn(shares, step, [1e-5; 2])?;
         for share in shares {
             turns += share.turns() as f64;

@@ -94,6 +94,24 @@ impl Pass {
     }
 }
 
+/// GELU of each value, and its derivative there.
+pub(super) fn gelu_with_slopes(mut values: Vec<f32>) -> (Vec<f32>, Vec<f32>) {
+    let mut slopes = Vec::with_capacity(values.len());
+    wide(
+        #[inline(always)]
+        || {
+            for (value, slope) in values.iter_mut().zip(slopes.spare_capacity_mut()) {
+                let (cumulative, density) = normal(*value);
+                slope.write(cumulative + *value * density);
+                *value *= cumulative;
+            }
+        },
+    );
+    // SAFETY: the loop wrote so many.
+    unsafe { slopes.set_len(values.len()) };
+    (values, slopes)
+}
+
 fn combine(left: &[f32], right: &[f32], pair: impl Fn(f32, f32) -> f32) -> Vec<f32> {
     let mut values = left.to_vec();
     wide(

@@ -3,12 +3,19 @@
 use std::cell::RefCell;
 use std::sync::Mutex;
 
+use candle_core::backprop::GradStore;
 use candle_core::{
     CpuStorage, CustomOp1, CustomOp2, CustomOp3, Device, InplaceOp1, Layout, Result, Shape, Storage, Tensor, bail,
 };
 
-/// Smaller gradients count as zero. A confident model has many, and their products are subnormal and slow.
-const NEGLIGIBLE: f32 = 1e-12;
+use super::simd::wide;
+use super::tape::Tape;
+
+/// A tiny gradient counts as zero. A confident model has many, and their products are subnormal and slow.
+#[inline(always)]
+pub(super) fn unless_negligible(gradient: f32) -> f32 {
+    if gradient.abs() < 1e-12 { 0.0 } else { gradient }
+}
 
 /// Lends the values of CPU tensors.
 pub fn read<R>(tensors: &[&Tensor], work: impl FnOnce(&[&[f32]]) -> R) -> Result<R> {
@@ -58,16 +65,29 @@ pub fn fuse<const N: usize>(
     forward: impl FnOnce([&[f32]; N]) -> Vec<f32>,
     backward: impl Fn([&[f32]; N], &[f32], &[f32]) -> [Vec<f32>; N] + Send + Sync + 'static,
 ) -> Result<Tensor> {
-    let output = lend(inputs, forward)?;
+    attach(None, inputs, shape, lend(inputs, forward)?, backward)
+}
+
+/// The same for an output that is already computed. With a tape, all inputs but the first are weights, and any number.
+pub(super) fn attach<const N: usize>(
+    tape: Option<&Tape>,
+    inputs: [&Tensor; N],
+    shape: (usize, usize),
+    output: Vec<f32>,
+    backward: impl Fn([&[f32]; N], &[f32], &[f32]) -> [Vec<f32>; N] + Send + Sync + 'static,
+) -> Result<Tensor> {
     if !inputs.iter().any(|input| input.track_op()) {
         return Tensor::from_vec(output, shape, &Device::Cpu);
     }
-    let backward = move |all: &[&[f32]]| {
-        let grad: Vec<f32> = all[N + 1].iter().map(|&dy| if dy.abs() < NEGLIGIBLE { 0.0 } else { dy }).collect();
-        backward(std::array::from_fn(|at| all[at]), all[N], &grad).into()
+    let (shown, weights) = inputs.split_at(if tape.is_some() { 1 } else { N });
+    let op = Fused {
+        output: Mutex::new(output),
+        shape: shape.into(),
+        backward: Box::new(move |all| backward(std::array::from_fn(|at| all[at]), all[N], all[N + 1]).into()),
+        weights: weights.iter().copied().cloned().collect(),
+        tape: tape.cloned(),
     };
-    let op = Fused { output: Mutex::new(output), shape: shape.into(), backward: Box::new(backward) };
-    match inputs.as_slice() {
+    match shown {
         [first] => first.apply_op1(op),
         [first, second] => first.apply_op2(second, op),
         [first, second, third] => first.apply_op3(second, third, op),
@@ -83,6 +103,9 @@ struct Fused {
     output: Mutex<Vec<f32>>,
     shape: Shape,
     backward: Box<Backward>,
+    /// The inputs that Candle does not know of.
+    weights: Vec<Tensor>,
+    tape: Option<Tape>,
 }
 
 impl Fused {
@@ -92,10 +115,24 @@ impl Fused {
     }
 
     fn gradients<const N: usize>(&self, inputs: [&Tensor; N], output: &Tensor, grad: &Tensor) -> Result<[Gradient; N]> {
-        let values = read(&[&inputs[..], &[output, grad]].concat(), &self.backward)?;
-        let mut gradients = [const { None }; N];
-        for (at, values) in values.into_iter().enumerate() {
-            gradients[at] = Some(Tensor::from_vec(values, inputs[at].shape(), &Device::Cpu)?);
+        write(grad, |grad| {
+            wide(
+                #[inline(always)]
+                || grad.iter_mut().for_each(|dy| *dy = unless_negligible(*dy)),
+            );
+            Ok(())
+        })?;
+        let all = Vec::from_iter(inputs.into_iter().chain(&self.weights).chain([output, grad]));
+        let (mut gradients, mut of_weights) = ([const { None }; N], GradStore::default());
+        for (at, values) in read(&all, &self.backward)?.into_iter().enumerate() {
+            let gradient = Tensor::from_vec(values, all[at].shape(), &Device::Cpu)?;
+            match gradients.get_mut(at) {
+                Some(shown) => shown.replace(gradient),
+                None => of_weights.insert(all[at], gradient),
+            };
+        }
+        if let Some(tape) = &self.tape {
+            tape.add(of_weights)?;
         }
         Ok(gradients)
     }

@@ -1,8 +1,9 @@
-//! The affine map.
+//! The affine map, and two of them with GELU between.
 
 use candle_core::{Result, Tensor, bail};
 
-use super::fuse::fuse;
+use super::activation::gelu_with_slopes;
+use super::fuse::{attach, lend, unless_negligible};
 use super::simd::{add_scaled, wide};
 use super::{Pass, Route, cuda};
 
@@ -14,34 +15,81 @@ const STRIP: usize = 32;
 impl Pass {
     /// `x` is [rows, inputs], `weight` [outputs, inputs] and `bias` [outputs].
     pub fn linear(&self, x: &Tensor, weight: &Tensor, bias: &Tensor) -> Result<Tensor> {
-        let ((rows, inputs), outputs) = (x.dims2()?, bias.dims1()?);
-        if weight.dims2()? != (outputs, inputs) {
-            bail!("a weight of shape {:?} can't map {inputs} values to {outputs}", weight.shape());
-        }
+        let (rows, map) = (x.dim(0)?, self.map(x.dim(1)?, weight, bias)?);
         match self.route {
             Route::Plain => return x.matmul(&weight.t()?)?.broadcast_add(bias),
             Route::Cuda => return cuda::linear(x, weight, bias),
             Route::Fused => {}
         }
-        let (rounds, learns) = (self.rounds, x.track_op());
-        fuse(
-            [x, weight, bias],
-            (rows, outputs),
-            |[x, weight, bias]| {
-                let (mut y, weight) = (bias.repeat(rows), Matrix::new(weight, outputs, inputs).transposed());
-                Factor::new(weight, rounds).add_product(&mut y, Matrix::new(x, rows, inputs));
-                y
-            },
-            move |[x, weight, _], _, dy| {
-                let (mut dx, mut dweight) = (vec![0.0; x.len()], vec![0.0; weight.len()]);
-                let grad = Matrix::new(dy, rows, outputs);
-                if learns {
-                    Factor::new(Matrix::new(weight, outputs, inputs), rounds).add_product(&mut dx, grad);
-                }
-                Factor::new(Matrix::new(x, rows, inputs), rounds).add_product(&mut dweight, grad.transposed());
-                [dx, dweight, column_sums(dy, outputs)]
-            },
-        )
+        let (inputs, learns) = ([x, weight, bias], x.track_op());
+        let y = lend(inputs, |[x, weight, bias]| map.forward(x, weight, bias))?;
+        attach(self.tape_for(x, &inputs[1..]), inputs, (rows, map.outputs), y, move |[x, weight, _], _, dy| {
+            let [dweight, dbias] = map.gradients(x, dy);
+            [if learns { map.backward(weight, dy) } else { vec![0.0; x.len()] }, dweight, dbias]
+        })
+    }
+
+    /// `down(gelu(up(x)))`, each map a weight and a bias. As one op it spares Candle's handling of the widest gradients.
+    pub fn feed_forward(&self, x: &Tensor, up: [&Tensor; 2], down: [&Tensor; 2]) -> Result<Tensor> {
+        let inputs = [x, up[0], up[1], down[0], down[1]];
+        let Some(tape) = self.tape_for(x, &inputs[1..]) else {
+            return self.linear(&self.gelu(&self.linear(x, up[0], up[1])?)?, down[0], down[1]);
+        };
+        let first = self.map(x.dim(1)?, up[0], up[1])?;
+        let second = self.map(first.outputs, down[0], down[1])?;
+        let (hidden, slopes) = lend([x, up[0], up[1]], |[x, up, bias]| gelu_with_slopes(first.forward(x, up, bias)))?;
+        let y = lend(down, |[down, bias]| second.forward(&hidden, down, bias))?;
+        attach(Some(tape), inputs, (x.dim(0)?, second.outputs), y, move |[x, up, _, down, _], _, dy| {
+            let ([ddown, ddown_bias], mut dhidden) = (second.gradients(&hidden, dy), second.backward(down, dy));
+            wide(
+                #[inline(always)]
+                || {
+                    dhidden
+                        .iter_mut()
+                        .zip(&slopes)
+                        .for_each(|(value, slope)| *value = unless_negligible(*value * slope))
+                },
+            );
+            let [dup, dup_bias] = first.gradients(x, &dhidden);
+            [first.backward(up, &dhidden), dup, dup_bias, ddown, ddown_bias]
+        })
+    }
+
+    fn map(&self, inputs: usize, weight: &Tensor, bias: &Tensor) -> Result<Map> {
+        let outputs = bias.dims1()?;
+        if weight.dims2()? != (outputs, inputs) {
+            bail!("a weight of shape {:?} can't map {inputs} values to {outputs}", weight.shape());
+        }
+        Ok(Map { inputs, outputs, rounds: self.rounds })
+    }
+}
+
+/// An affine map on slices.
+#[derive(Clone, Copy)]
+struct Map {
+    inputs: usize,
+    outputs: usize,
+    rounds: bool,
+}
+
+impl Map {
+    fn forward(self, x: &[f32], weight: &[f32], bias: &[f32]) -> Vec<f32> {
+        let weight = Factor::new(Matrix::in_rows_of(weight, self.inputs).transposed(), self.rounds);
+        weight.product(Matrix::in_rows_of(x, self.inputs), bias)
+    }
+
+    /// The gradient of the input.
+    fn backward(self, weight: &[f32], dy: &[f32]) -> Vec<f32> {
+        self.times(Matrix::in_rows_of(dy, self.outputs), weight)
+    }
+
+    /// Those of the weight and the bias.
+    fn gradients(self, x: &[f32], dy: &[f32]) -> [Vec<f32>; 2] {
+        [self.times(Matrix::in_rows_of(dy, self.outputs).transposed(), x), column_sums(dy, self.outputs)]
+    }
+
+    fn times(self, left: Matrix, right: &[f32]) -> Vec<f32> {
+        Factor::new(Matrix::in_rows_of(right, self.inputs), self.rounds).product(left, &vec![0.0; self.inputs])
     }
 }
 
@@ -62,17 +110,28 @@ fn column_sums(values: &[f32], columns: usize) -> Vec<f32> {
 pub(super) enum Factor<'a> {
     Floats(Matrix<'a>),
     #[cfg(target_arch = "x86_64")]
-    Rounded(super::bfloat::Panels),
+    Rounded(super::rounded::Panels),
 }
 
 impl<'a> Factor<'a> {
     #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
     pub fn new(matrix: Matrix<'a>, rounds: bool) -> Self {
         #[cfg(target_arch = "x86_64")]
-        if rounds && let Some(panels) = super::bfloat::Panels::new(matrix) {
+        if rounds && let Some(panels) = super::rounded::Panels::new(matrix) {
             return Self::Rounded(panels);
         }
         Self::Floats(matrix)
+    }
+
+    /// `left × self`, with `bias` added to each row.
+    fn product(&self, left: Matrix, bias: &[f32]) -> Vec<f32> {
+        #[cfg(target_arch = "x86_64")]
+        if let Self::Rounded(panels) = self {
+            return panels.product(left, bias);
+        }
+        let mut total = bias.repeat(left.size.0);
+        self.add_product(&mut total, left);
+        total
     }
 
     /// `total += left × self`
@@ -96,6 +155,10 @@ impl<'a> Matrix<'a> {
     pub fn new(values: &'a [f32], rows: usize, columns: usize) -> Self {
         assert_eq!(values.len(), rows * columns);
         Self { values, size: (rows, columns), strides: (columns, 1) }
+    }
+
+    fn in_rows_of(values: &'a [f32], columns: usize) -> Self {
+        Self::new(values, values.len() / columns.max(1), columns)
     }
 
     pub fn transposed(self) -> Self {
@@ -142,23 +205,37 @@ pub(super) fn add_product(total: &mut [f32], left: Matrix, right: Matrix) {
 mod tests {
     use super::*;
 
-    /// Small whole numbers lose nothing to rounding.
     #[test]
-    fn a_rounded_product_is_the_same_however_its_factors_lie() {
+    fn a_rounded_product_is_close_however_its_factors_lie() {
         let values = |count: usize| (0..count).map(|at| (at * 7 % 11) as f32 - 5.0).collect::<Vec<_>>();
-        for (rows, inner, columns) in [(1, 2, 2), (37, 19, 131), (6, 64, 64), (13, 1, 5), (5, 97, 1), (0, 4, 4)] {
-            let (left, right) = (values(rows * inner), values(inner * columns));
+        let sizes = [(1, 2, 2), (37, 19, 131), (6, 64, 64), (13, 1, 5), (5, 97, 1), (0, 4, 4), (101, 70, 20)];
+        for (rows, inner, columns) in sizes {
+            let (left, right, bias) = (values(rows * inner), values(inner * columns), values(columns));
             for left in [Matrix::new(&left, rows, inner), Matrix::new(&left, inner, rows).transposed()] {
                 for right in [Matrix::new(&right, inner, columns), Matrix::new(&right, columns, inner).transposed()] {
                     let [exact, rounded] = [false, true].map(|rounds| {
-                        let mut total = vec![1.0; rows * columns];
-                        Factor::new(right, rounds).add_product(&mut total, left);
-                        total
+                        let mut twice = Factor::new(right, rounds).product(left, &bias);
+                        Factor::new(right, rounds).add_product(&mut twice, left);
+                        twice
                     });
-                    assert_eq!(exact, rounded, "{rows} x {inner} x {columns}");
+                    let is_close = |(exact, rounded): (&f32, &f32)| (exact - rounded).abs() < 0.01 * inner as f32;
+                    assert!(exact.iter().zip(&rounded).all(is_close), "{rows} x {inner} x {columns}");
+                    assert_eq!(rounded.len(), rows * columns);
                 }
             }
         }
+    }
+
+    #[test]
+    fn rounding_keeps_rows_of_any_size_and_hides_no_divergence() {
+        let (inner, sizes) = (5000, [0.0, 1e-10, 1.0, 1e10, f32::NAN]);
+        let (left, right) = (Vec::from_iter(sizes.iter().flat_map(|&size| vec![size; inner])), vec![-2.0; 2 * inner]);
+        let factor = Factor::new(Matrix::new(&right, inner, 2), true);
+        let product = factor.product(Matrix::new(&left, sizes.len(), inner), &[0.0; 2]);
+        for (found, size) in product.chunks(2).zip(&sizes[..4]) {
+            assert!((found[1] + 1e4 * size).abs() <= 30.0 * size, "{found:?} for {size}");
+        }
+        assert!(product[9].is_nan());
     }
 
     #[test]

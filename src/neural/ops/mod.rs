@@ -7,16 +7,17 @@ mod activation;
 mod attention;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
-#[cfg(target_arch = "x86_64")]
-mod bfloat;
 pub mod cuda;
 mod feeding;
 pub mod fuse;
 mod linear;
 mod norm;
 mod recurrence;
+#[cfg(target_arch = "x86_64")]
+mod rounded;
 mod rows;
 pub mod simd;
+mod tape;
 
 pub use attention::Links;
 use candle_core::Device;
@@ -36,6 +37,7 @@ pub struct Pass {
     pub(super) route: Route,
     dropout: Option<(f32, fastrand::Rng)>,
     rounds: bool,
+    tape: Option<tape::Tape>,
 }
 
 impl Pass {
@@ -46,7 +48,7 @@ impl Pass {
             Device::Cuda(_) => Route::Cuda,
             Device::Metal(_) => Route::Plain,
         };
-        Self { device: device.clone(), route, dropout: None, rounds: false }
+        Self { device: device.clone(), route, dropout: None, rounds: false, tape: None }
     }
 
     /// Candle's plain ops, on any device.
@@ -54,7 +56,7 @@ impl Pass {
         Self { route: Route::Plain, ..self }
     }
 
-    /// Lets matrix products round their factors to bfloat16 on a CPU where that is faster. It is for training.
+    /// Lets matrix products round their factors to 16 bits on a CPU where that is faster. It is for training.
     pub fn rounding(self) -> Self {
         Self { rounds: true, ..self }
     }
