@@ -2,7 +2,7 @@
 
 use candle_core::{Result, Tensor};
 
-use super::ops::fuse::lend;
+use super::ops::slices::lend;
 use super::ops::{Links, Pass};
 use super::quantised::Product;
 use super::weights::{Builder, Init};

@@ -7,8 +7,8 @@ use candle_core::{DType, Tensor, Var};
 use super::network::PRETRAINED;
 use super::ops::Route;
 use super::ops::cuda::{Argument, WARP, address, launch};
-use super::ops::fuse::{read, write};
 use super::ops::simd::{add_scaled, dot, wide};
+use super::ops::slices::{read, write};
 use super::{Pass, Weights};
 
 const BETAS: (f32, f32) = (0.9, 0.98);

@@ -116,12 +116,13 @@ fn every_variable_gets_a_gradient_and_the_same_one_by_both_routes() {
 
 fn gradients_agree(shape: &Shape) {
     let (network, builder) = trainable(shape);
-    let gradients =
-        |pass: Pass| pass.with_dropout(0.1, 5).differentiate(|pass| Ok(((), loss(&network, pass.clone())))).unwrap().1;
-    let (fast, plain) = (gradients(fused()), gradients(fused().plain()));
+    let loss = |pass: Pass| loss(&network, pass.with_dropout(0.1, 5));
+    let taped = fused().differentiate(|pass| Ok(((), loss(pass.clone())))).unwrap().1;
+    let [fast, plain] = [fused(), fused().plain()].map(|pass| loss(pass).backward().unwrap());
     assert!(builder.variables().len() > 30);
     for (name, variable) in builder.variables() {
-        let (fast, plain) = (fast.get(variable).expect(name), plain.get(variable).expect(name));
+        let [taped, fast, plain] = [&taped, &fast, &plain].map(|all| all.get(variable).expect(name));
+        assert_close(taped, plain, 1e-5 + 1e-3 * largest(plain), name);
         // Softmax ignores a shift that all keys share, so these biases' gradients are zero by right.
         let shifts_keys =
             name.ends_with("key.bias") || ["0", "2", "4"].map(|n| format!("context.{n}.bias")).contains(name);

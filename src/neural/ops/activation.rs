@@ -2,8 +2,7 @@
 
 use candle_core::{Result, Tensor};
 
-use super::fuse::fuse;
-use super::simd::{exp, wide};
+use super::simd::{combine, exp, wide};
 use super::{Pass, Route, cuda};
 
 /// Which values dropout keeps. It is a hash of their places, so every route draws the same and none has to send it.
@@ -23,20 +22,12 @@ impl Mask {
         if die >> 24 < self.threshold { 0.0 } else { 256.0 / (256.0 - self.threshold as f32) }
     }
 
-    fn apply(self, mut values: Vec<f32>) -> Vec<f32> {
-        wide(
-            #[inline(always)]
-            || {
-                for (at, value) in values.iter_mut().enumerate() {
-                    *value *= self.factor(at as u32);
-                }
-            },
-        );
-        values
+    fn apply(self, values: &[f32]) -> Vec<f32> {
+        combine(values, values, move |at, value, _| value * self.factor(at))
     }
 
     fn multiply(self, x: &Tensor) -> Result<Tensor> {
-        x * Tensor::from_vec(self.apply(vec![1.0; x.elem_count()]), x.shape(), x.device())?
+        x * Tensor::from_vec(self.apply(&vec![1.0; x.elem_count()]), x.shape(), x.device())?
     }
 }
 
@@ -48,12 +39,12 @@ impl Pass {
             Route::Cuda => return cuda::gelu(x),
             Route::Fused => {}
         }
-        fuse(
+        self.fuse(
             [x],
             x.dims2()?,
-            |[x]| combine(x, x, |x, _| x * normal(x).0),
+            |[x]| combine(x, x, |_, x, _| x * normal(x).0),
             |[x], _, dy| {
-                [combine(x, dy, |x, dy| {
+                [combine(x, &dy, |_, x, dy| {
                     let (cumulative, density) = normal(x);
                     dy * (cumulative + x * density)
                 })]
@@ -65,8 +56,9 @@ impl Pass {
         if !self.is_fused() {
             return x.relu();
         }
-        let backward = |[x]: [&[f32]; 1], _: &[f32], dy: &[f32]| [combine(x, dy, |x, dy| f32::from(x > 0.0) * dy)];
-        fuse([x], x.dims2()?, |[x]| combine(x, x, |x, _| x.max(0.0)), backward)
+        let backward =
+            |[x]: [&[f32]; 1], _: &[f32], dy: Vec<f32>| [combine(x, &dy, |_, x, dy| f32::from(x > 0.0) * dy)];
+        self.fuse([x], x.dims2()?, |[x]| combine(x, x, |_, x, _| x.max(0.0)), backward)
     }
 
     fn mask(&mut self) -> Option<Mask> {
@@ -84,11 +76,14 @@ impl Pass {
         match self.route {
             Route::Plain => x + mask.multiply(branch)?,
             Route::Cuda => cuda::residual(x, branch, mask),
-            Route::Fused => fuse(
+            Route::Fused => self.fuse(
                 [x, branch],
                 x.dims2()?,
-                |[x, branch]| combine(x, &mask.apply(branch.to_vec()), |x, branch| x + branch),
-                move |_, _, dy| [dy.to_vec(), mask.apply(dy.to_vec())],
+                |[x, branch]| combine(x, branch, move |at, x, branch| x + branch * mask.factor(at)),
+                move |_, _, dy| {
+                    let dbranch = mask.apply(&dy);
+                    [dy, dbranch]
+                },
             ),
         }
     }
@@ -110,19 +105,6 @@ pub(super) fn gelu_with_slopes(mut values: Vec<f32>) -> (Vec<f32>, Vec<f32>) {
     // SAFETY: the loop wrote so many.
     unsafe { slopes.set_len(values.len()) };
     (values, slopes)
-}
-
-fn combine(left: &[f32], right: &[f32], pair: impl Fn(f32, f32) -> f32) -> Vec<f32> {
-    let mut values = left.to_vec();
-    wide(
-        #[inline(always)]
-        || {
-            for (value, &right) in values.iter_mut().zip(right) {
-                *value = pair(*value, right);
-            }
-        },
-    );
-    values
 }
 
 /// The standard normal distribution and its density, by Abramowitz and Stegun's 26.2.17.

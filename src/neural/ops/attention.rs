@@ -5,8 +5,8 @@ use std::sync::{Arc, OnceLock};
 use candle_core::{Result, Tensor};
 
 use super::cuda::Ragged;
-use super::fuse::{fuse, lend};
 use super::simd::{add_scaled, dot, softmax, wide};
+use super::slices::lend;
 use super::{Pass, Route};
 
 /// For each query, the rows of keys that it may attend to.
@@ -163,8 +163,8 @@ impl Pass {
     ) -> Result<Tensor> {
         let size = queries.dim(1)? / heads;
         match (self.route, bias) {
-            (Route::Fused, Some(bias)) => return fused_attend([queries, keys, bias], links, heads, size),
-            (Route::Fused, None) => return fused_attend([queries, keys], links, heads, size),
+            (Route::Fused, Some(bias)) => return self.fused_attend([queries, keys, bias], links, heads, size),
+            (Route::Fused, None) => return self.fused_attend([queries, keys], links, heads, size),
             (Route::Cuda, _) => return links.ragged(heads, size, self)?.attend(queries, keys, bias),
             (Route::Plain, _) => {}
         }
@@ -191,49 +191,55 @@ impl Pass {
             return seen(values, &links.padded(self)?, heads)?.broadcast_mul(&weights)?.sum(1)?.flatten_from(1);
         }
         let again = links.clone();
-        fuse(
+        self.fuse(
             [weights, values],
             (count, heads * size),
             |[weights, values]| links.sums((heads, size), weights, values, count * heads * size, false),
             move |[weights, values], _, grad| {
-                [again.products(heads, grad, values), again.sums((heads, size), weights, grad, values.len(), true)]
+                [again.products(heads, &grad, values), again.sums((heads, size), weights, &grad, values.len(), true)]
             },
         )
     }
-}
 
-/// The inputs are the queries, the keys and perhaps a bias.
-fn fused_attend<const N: usize>(inputs: [&Tensor; N], links: &Links, heads: usize, size: usize) -> Result<Tensor> {
-    let (scale, again) = ((size as f32).sqrt().recip(), links.clone());
-    fuse(
-        inputs,
-        (links.keys.len(), heads * links.width),
-        |inputs| {
-            let mut weights = links.products(heads, inputs[0], inputs[1]);
-            wide(
-                #[inline(always)]
-                || {
-                    for row in links.filled(heads) {
-                        if let Some(bias) = inputs.get(2) {
-                            add_scaled(&mut weights[row.clone()], scale.recip(), &bias[row.clone()]);
+    /// The inputs are the queries, the keys and perhaps a bias.
+    fn fused_attend<const N: usize>(
+        &self,
+        inputs: [&Tensor; N],
+        links: &Links,
+        heads: usize,
+        size: usize,
+    ) -> Result<Tensor> {
+        let (scale, again) = ((size as f32).sqrt().recip(), links.clone());
+        self.fuse(
+            inputs,
+            (links.keys.len(), heads * links.width),
+            |inputs| {
+                let mut weights = links.products(heads, inputs[0], inputs[1]);
+                wide(
+                    #[inline(always)]
+                    || {
+                        for row in links.filled(heads) {
+                            if let Some(bias) = inputs.get(2) {
+                                add_scaled(&mut weights[row.clone()], scale.recip(), &bias[row.clone()]);
+                            }
+                            softmax(&mut weights[row], scale);
                         }
-                        softmax(&mut weights[row], scale);
-                    }
-                },
-            );
-            weights
-        },
-        move |inputs, weights, grad| {
-            let (queries, keys, mut dscores) = (inputs[0], inputs[1], vec![0.0; weights.len()]);
-            for row in again.filled(heads) {
-                let mean = dot(&weights[row.clone()], &grad[row.clone()]);
-                row.for_each(|at| dscores[at] = scale * weights[at] * (grad[at] - mean));
-            }
-            std::array::from_fn(|input| match input {
-                0 => again.sums((heads, size), &dscores, keys, queries.len(), false),
-                1 => again.sums((heads, size), &dscores, queries, keys.len(), true),
-                _ => dscores.iter().map(|dscore| dscore / scale).collect(),
-            })
-        },
-    )
+                    },
+                );
+                weights
+            },
+            move |inputs, weights, grad| {
+                let (queries, keys, mut dscores) = (inputs[0], inputs[1], vec![0.0; weights.len()]);
+                for row in again.filled(heads) {
+                    let mean = dot(&weights[row.clone()], &grad[row.clone()]);
+                    row.for_each(|at| dscores[at] = scale * weights[at] * (grad[at] - mean));
+                }
+                std::array::from_fn(|input| match input {
+                    0 => again.sums((heads, size), &dscores, keys, queries.len(), false),
+                    1 => again.sums((heads, size), &dscores, queries, keys.len(), true),
+                    _ => dscores.iter().map(|dscore| dscore / scale).collect(),
+                })
+            },
+        )
+    }
 }

@@ -5,7 +5,6 @@ use std::sync::{Arc, OnceLock};
 
 use candle_core::{Result, Tensor};
 
-use super::fuse::fuse;
 use super::linear::{Factor, Matrix};
 use super::recurrence::{advance, gather, plain_cell, retreat, tanh};
 use super::simd::softmax;
@@ -53,11 +52,11 @@ impl Pass {
         let (chain, shape, kept) = (chain.clone(), (seen.len(), size), OnceLock::new());
         let cells = Arc::new(Cells { chain, seen, width, layers, size, tokens, rounds: self.rounds, kept });
         let again = Arc::clone(&cells);
-        fuse(
+        self.fuse(
             [gates, weights, &rest],
             shape,
             |[gates, weights, rest]| cells.forward(gates, weights, rest),
-            move |[_, weights, rest], states, grad| again.backward(weights, rest, states, grad),
+            move |[_, weights, rest], states, grad| again.backward(weights, rest, states, &grad),
         )
     }
 }

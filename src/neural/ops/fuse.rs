@@ -1,15 +1,18 @@
-//! Joins kernels that work on slices to Candle's tensors and its autograd.
+//! Joins fused ops to Candle's autograd.
+//!
+//! Candle adds every gradient to a tensor of zeros that it makes for the purpose, which would take a fifth of a step. So
+//! gradients go from one fused op to the next, and to the weights, in slots of our own. Candle only orders the work: it sees
+//! each op as a token of one value, and the op's output as a second op on that, for its own ops to use.
 
-use std::cell::RefCell;
-use std::sync::Mutex;
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use candle_core::backprop::GradStore;
-use candle_core::{
-    CpuStorage, CustomOp1, CustomOp2, CustomOp3, Device, InplaceOp1, Layout, Result, Shape, Storage, Tensor, bail,
-};
+use candle_core::{CpuStorage, CustomOp1, CustomOp2, CustomOp3, Device, Layout, Result, Shape, Tensor, TensorId, bail};
 
-use super::simd::wide;
-use super::tape::Tape;
+use super::Pass;
+use super::simd::{add_scaled, wide};
+use super::slices::{lend, read};
 
 /// A tiny gradient counts as zero. A confident model has many, and their products are subnormal and slow.
 #[inline(always)]
@@ -17,156 +20,195 @@ pub(super) fn unless_negligible(gradient: f32) -> f32 {
     if gradient.abs() < 1e-12 { 0.0 } else { gradient }
 }
 
-/// Lends the values of CPU tensors.
-pub fn read<R>(tensors: &[&Tensor], work: impl FnOnce(&[&[f32]]) -> R) -> Result<R> {
-    let tensors: Vec<Tensor> = tensors.iter().map(|tensor| tensor.contiguous()).collect::<Result<_>>()?;
-    let guards: Vec<_> = tensors.iter().map(Tensor::storage_and_layout).collect();
-    let slices: Vec<_> = guards.iter().map(|(storage, layout)| values(storage, layout)).collect::<Result<_>>()?;
-    Ok(work(&slices))
+fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// The same for a fixed number, which as a rule allocates nothing.
-pub fn lend<const N: usize, R>(tensors: [&Tensor; N], work: impl FnOnce([&[f32]; N]) -> R) -> Result<R> {
-    if !tensors.iter().all(|tensor| tensor.is_contiguous()) {
-        return read(&tensors, |slices| work(std::array::from_fn(|at| slices[at])));
-    }
-    let (guards, mut slices) = (tensors.map(Tensor::storage_and_layout), [&[][..]; N]);
-    for (slice, (storage, layout)) in slices.iter_mut().zip(&guards) {
-        *slice = values(storage, layout)?;
-    }
-    Ok(work(slices))
-}
+/// Where the gradient of one tensor is summed.
+#[derive(Debug, Clone, Default)]
+struct Slot(Arc<Mutex<Vec<f32>>>);
 
-fn values<'a>(storage: &'a Storage, layout: &Layout) -> Result<&'a [f32]> {
-    let Storage::Cpu(storage) = storage else { bail!("a fused op was given a tensor on a GPU") };
-    Ok(&storage.as_slice::<f32>()?[layout.start_offset()..][..layout.shape().elem_count()])
-}
-
-/// Changes the values of a whole CPU tensor in place.
-pub fn write(tensor: &Tensor, work: impl FnMut(&mut [f32]) -> Result<()>) -> Result<()> {
-    struct Write<F>(RefCell<F>);
-    impl<F: FnMut(&mut [f32]) -> Result<()>> InplaceOp1 for Write<F> {
-        fn name(&self) -> &'static str {
-            "write"
-        }
-
-        fn cpu_fwd(&self, storage: &mut CpuStorage, _: &Layout) -> Result<()> {
-            let CpuStorage::F32(values) = storage else { bail!("only 32-bit floats are written in place") };
-            self.0.borrow_mut()(values)
-        }
-    }
-    tensor.inplace_op1(&Write(RefCell::new(work)))
-}
-
-/// One differentiable op on up to three inputs. `backward` takes the inputs, the output and the output's gradient.
-pub fn fuse<const N: usize>(
-    inputs: [&Tensor; N],
-    shape: (usize, usize),
-    forward: impl FnOnce([&[f32]; N]) -> Vec<f32>,
-    backward: impl Fn([&[f32]; N], &[f32], &[f32]) -> [Vec<f32>; N] + Send + Sync + 'static,
-) -> Result<Tensor> {
-    attach(None, inputs, shape, lend(inputs, forward)?, backward)
-}
-
-/// The same for an output that is already computed. With a tape, all inputs but the first are weights, and any number.
-pub(super) fn attach<const N: usize>(
-    tape: Option<&Tape>,
-    inputs: [&Tensor; N],
-    shape: (usize, usize),
-    output: Vec<f32>,
-    backward: impl Fn([&[f32]; N], &[f32], &[f32]) -> [Vec<f32>; N] + Send + Sync + 'static,
-) -> Result<Tensor> {
-    if !inputs.iter().any(|input| input.track_op()) {
-        return Tensor::from_vec(output, shape, &Device::Cpu);
-    }
-    let (shown, weights) = inputs.split_at(if tape.is_some() { 1 } else { N });
-    let op = Fused {
-        output: Mutex::new(output),
-        shape: shape.into(),
-        backward: Box::new(move |all| backward(std::array::from_fn(|at| all[at]), all[N], all[N + 1]).into()),
-        weights: weights.iter().copied().cloned().collect(),
-        tape: tape.cloned(),
-    };
-    match shown {
-        [first] => first.apply_op1(op),
-        [first, second] => first.apply_op2(second, op),
-        [first, second, third] => first.apply_op3(second, third, op),
-        _ => bail!("a fused op takes one to three inputs"),
-    }
-}
-
-type Backward = dyn Fn(&[&[f32]]) -> Vec<Vec<f32>> + Send + Sync;
-type Gradient = Option<Tensor>;
-
-/// An op whose output is already computed.
-struct Fused {
-    output: Mutex<Vec<f32>>,
-    shape: Shape,
-    backward: Box<Backward>,
-    /// The inputs that Candle does not know of.
-    weights: Vec<Tensor>,
-    tape: Option<Tape>,
-}
-
-impl Fused {
-    fn output(&self) -> Result<(CpuStorage, Shape)> {
-        let Ok(mut output) = self.output.lock() else { bail!("a fused op's output was lost") };
-        Ok((CpuStorage::F32(std::mem::take(&mut output)), self.shape.clone()))
-    }
-
-    fn gradients<const N: usize>(&self, inputs: [&Tensor; N], output: &Tensor, grad: &Tensor) -> Result<[Gradient; N]> {
-        write(grad, |grad| {
+impl Slot {
+    fn add(&self, gradient: Vec<f32>) {
+        let mut total = lock(&self.0);
+        if total.is_empty() {
+            *total = gradient;
+        } else {
             wide(
                 #[inline(always)]
-                || grad.iter_mut().for_each(|dy| *dy = unless_negligible(*dy)),
+                || add_scaled(&mut total, 1.0, &gradient),
             );
-            Ok(())
-        })?;
-        let all = Vec::from_iter(inputs.into_iter().chain(&self.weights).chain([output, grad]));
-        let (mut gradients, mut of_weights) = ([const { None }; N], GradStore::default());
-        for (at, values) in read(&all, &self.backward)?.into_iter().enumerate() {
-            let gradient = Tensor::from_vec(values, all[at].shape(), &Device::Cpu)?;
-            match gradients.get_mut(at) {
-                Some(shown) => shown.replace(gradient),
-                None => of_weights.insert(all[at], gradient),
-            };
         }
+    }
+
+    fn take(&self) -> Vec<f32> {
+        std::mem::take(&mut lock(&self.0))
+    }
+}
+
+/// The slots of one pass: that of each fused op's output, with its token, and that of each variable, with the variable.
+#[derive(Debug, Clone, Default)]
+pub struct Tape(Arc<Mutex<HashMap<TensorId, (Tensor, Slot)>>>);
+
+impl Tape {
+    fn entry(&self, tensor: &Tensor) -> Option<(Tensor, Slot)> {
+        let mut entries = lock(&self.0);
+        if tensor.is_variable() {
+            entries.entry(tensor.id()).or_insert_with(|| (tensor.clone(), Slot::default()));
+        }
+        entries.get(&tensor.id()).cloned()
+    }
+}
+
+impl Pass {
+    /// The gradients of the loss that `work` gives, with whatever else it gives.
+    pub fn differentiate<R>(
+        self,
+        work: impl FnOnce(&mut Self) -> anyhow::Result<(R, Tensor)>,
+    ) -> anyhow::Result<(R, GradStore)> {
+        let tape = Tape::default();
+        let (result, loss) = work(&mut Self { tape: self.is_fused().then(|| tape.clone()), ..self })?;
+        let (mut gradients, mut ours) = (loss.backward()?, GradStore::default());
+        for (tensor, slot) in lock(&tape.0).values().filter(|(tensor, _)| tensor.is_variable()) {
+            let gradient = slot.take();
+            if !gradient.is_empty() {
+                ours.insert(tensor, Tensor::from_vec(gradient, tensor.shape(), &Device::Cpu)?);
+            }
+        }
+        gradients.extend(ours)?;
+        Ok((result, gradients))
+    }
+
+    /// Whether a fused op on `x` may take all these weights.
+    pub(super) fn tapes(&self, x: &Tensor, weights: &[&Tensor]) -> bool {
+        self.tape.is_some() && x.track_op() && weights.iter().all(|weight| weight.is_variable())
+    }
+
+    /// One differentiable op. `backward` takes the inputs, the output and the output's gradient, and may give nothing for
+    /// an input that is not learned. Only three may be learned, beside weights that the pass `tapes`.
+    pub(super) fn fuse<const N: usize>(
+        &self,
+        inputs: [&Tensor; N],
+        shape: (usize, usize),
+        forward: impl FnOnce([&[f32]; N]) -> Vec<f32>,
+        backward: impl Fn([&[f32]; N], &[f32], Vec<f32>) -> [Vec<f32>; N] + Send + Sync + 'static,
+    ) -> Result<Tensor> {
+        let values = lend(inputs, forward)?;
+        if !inputs.iter().any(|input| input.track_op()) {
+            return Tensor::from_vec(values, shape, &Device::Cpu);
+        }
+        let (mut shown, mut ways) = (Vec::new(), Vec::new());
+        for (at, &input) in inputs.iter().enumerate().filter(|(_, input)| input.track_op()) {
+            // Candle must reach the op through at least one input.
+            let entry = self.tape.as_ref().filter(|_| !(input.is_variable() && shown.is_empty()));
+            ways.push(match entry.and_then(|tape| tape.entry(input)) {
+                Some((token, slot)) => {
+                    shown.extend((!input.is_variable()).then_some(token));
+                    (at, Way::Slot(slot))
+                }
+                None => {
+                    shown.push(input.clone());
+                    (at, Way::Candle(shown.len() - 1))
+                }
+            });
+        }
+        let (slot, output) = (Slot::default(), Arc::new(OnceLock::new()));
+        let op = Token {
+            inputs: inputs.map(Tensor::detach).into(),
+            ways,
+            output: output.clone(),
+            slot: slot.clone(),
+            backward: Box::new(move |all, dy| backward(std::array::from_fn(|at| all[at]), all[N], dy).into()),
+        };
+        let token = match shown.as_slice() {
+            [first] => first.apply_op1(op),
+            [first, second] => first.apply_op2(second, op),
+            [first, second, third] => first.apply_op3(second, third, op),
+            _ => bail!("a fused op has more than three learned inputs"),
+        }?;
+        let y = token.apply_op1(Output { values: Mutex::new(values), shape: shape.into(), slot: slot.clone() })?;
+        output.get_or_init(|| y.detach());
         if let Some(tape) = &self.tape {
-            tape.add(of_weights)?;
+            lock(&tape.0).insert(y.id(), (token, slot));
+        }
+        Ok(y)
+    }
+}
+
+/// Where the gradient of an input goes.
+enum Way {
+    Slot(Slot),
+    /// As that of the token's argument with this number.
+    Candle(usize),
+}
+
+type Backward = dyn Fn(&[&[f32]], Vec<f32>) -> Vec<Vec<f32>> + Send + Sync;
+type Gradient = Option<Tensor>;
+
+struct Token {
+    inputs: Vec<Tensor>,
+    /// Of the learned inputs, each with its number.
+    ways: Vec<(usize, Way)>,
+    output: Arc<OnceLock<Tensor>>,
+    slot: Slot,
+    backward: Box<Backward>,
+}
+
+impl Token {
+    fn value() -> Result<(CpuStorage, Shape)> {
+        Ok((CpuStorage::F32(vec![0.0]), ().into()))
+    }
+
+    /// An argument that is another token gets this one's `zero`, since Candle insists on a gradient for each.
+    fn gradients<const N: usize>(&self, zero: &Tensor) -> Result<[Gradient; N]> {
+        let mut dy = self.slot.take();
+        wide(
+            #[inline(always)]
+            || dy.iter_mut().for_each(|dy| *dy = unless_negligible(*dy)),
+        );
+        let tensors = Vec::from_iter(self.inputs.iter().chain(self.output.get()));
+        let mut all = read(&tensors, |values| (self.backward)(values, dy))?;
+        let mut gradients = std::array::from_fn(|_| Some(zero.clone()));
+        for (at, way) in &self.ways {
+            let (gradient, shape) = (std::mem::take(&mut all[*at]), self.inputs[*at].shape());
+            match way {
+                Way::Slot(slot) => slot.add(gradient),
+                Way::Candle(argument) => gradients[*argument] = Some(Tensor::from_vec(gradient, shape, &Device::Cpu)?),
+            }
         }
         Ok(gradients)
     }
 }
 
-impl CustomOp1 for Fused {
+impl CustomOp1 for Token {
     fn name(&self) -> &'static str {
         "fused"
     }
 
     fn cpu_fwd(&self, _: &CpuStorage, _: &Layout) -> Result<(CpuStorage, Shape)> {
-        self.output()
+        Self::value()
     }
 
-    fn bwd(&self, input: &Tensor, output: &Tensor, grad: &Tensor) -> Result<Gradient> {
-        self.gradients([input], output, grad).map(|[gradient]| gradient)
+    fn bwd(&self, _: &Tensor, _: &Tensor, zero: &Tensor) -> Result<Gradient> {
+        self.gradients(zero).map(|[gradient]| gradient)
     }
 }
 
-impl CustomOp2 for Fused {
+impl CustomOp2 for Token {
     fn name(&self) -> &'static str {
         "fused"
     }
 
     fn cpu_fwd(&self, _: &CpuStorage, _: &Layout, _: &CpuStorage, _: &Layout) -> Result<(CpuStorage, Shape)> {
-        self.output()
+        Self::value()
     }
 
-    fn bwd(&self, first: &Tensor, second: &Tensor, output: &Tensor, grad: &Tensor) -> Result<(Gradient, Gradient)> {
-        self.gradients([first, second], output, grad).map(Into::into)
+    fn bwd(&self, _: &Tensor, _: &Tensor, _: &Tensor, zero: &Tensor) -> Result<(Gradient, Gradient)> {
+        self.gradients(zero).map(Into::into)
     }
 }
 
-impl CustomOp3 for Fused {
+impl CustomOp3 for Token {
     fn name(&self) -> &'static str {
         "fused"
     }
@@ -180,17 +222,39 @@ impl CustomOp3 for Fused {
         _: &CpuStorage,
         _: &Layout,
     ) -> Result<(CpuStorage, Shape)> {
-        self.output()
+        Self::value()
     }
 
     fn bwd(
         &self,
-        first: &Tensor,
-        second: &Tensor,
-        third: &Tensor,
-        output: &Tensor,
-        grad: &Tensor,
+        _: &Tensor,
+        _: &Tensor,
+        _: &Tensor,
+        _: &Tensor,
+        zero: &Tensor,
     ) -> Result<(Gradient, Gradient, Gradient)> {
-        self.gradients([first, second, third], output, grad).map(Into::into)
+        self.gradients(zero).map(Into::into)
+    }
+}
+
+/// Gives out values that are already computed.
+struct Output {
+    values: Mutex<Vec<f32>>,
+    shape: Shape,
+    slot: Slot,
+}
+
+impl CustomOp1 for Output {
+    fn name(&self) -> &'static str {
+        "fused output"
+    }
+
+    fn cpu_fwd(&self, _: &CpuStorage, _: &Layout) -> Result<(CpuStorage, Shape)> {
+        Ok((CpuStorage::F32(std::mem::take(&mut lock(&self.values))), self.shape.clone()))
+    }
+
+    fn bwd(&self, token: &Tensor, _: &Tensor, dy: &Tensor) -> Result<Gradient> {
+        self.slot.add(lend([dy], |[dy]| dy.to_vec())?);
+        token.zeros_like().map(Some)
     }
 }

@@ -3,8 +3,9 @@
 use candle_core::{Result, Tensor, bail};
 
 use super::activation::gelu_with_slopes;
-use super::fuse::{attach, lend, unless_negligible};
+use super::fuse::unless_negligible;
 use super::simd::{add_scaled, wide};
+use super::slices::lend;
 use super::{Pass, Route, cuda};
 
 /// `gemm` rearranges the weights whenever the result has more values than this. With only a row for each beam that takes
@@ -21,38 +22,47 @@ impl Pass {
             Route::Cuda => return cuda::linear(x, weight, bias),
             Route::Fused => {}
         }
-        let (inputs, learns) = ([x, weight, bias], x.track_op());
-        let y = lend(inputs, |[x, weight, bias]| map.forward(x, weight, bias))?;
-        attach(self.tape_for(x, &inputs[1..]), inputs, (rows, map.outputs), y, move |[x, weight, _], _, dy| {
-            let [dweight, dbias] = map.gradients(x, dy);
-            [if learns { map.backward(weight, dy) } else { vec![0.0; x.len()] }, dweight, dbias]
-        })
+        let learns = x.track_op();
+        self.fuse(
+            [x, weight, bias],
+            (rows, map.outputs),
+            |[x, weight, bias]| map.forward(x, weight, bias),
+            move |[x, weight, _], _, dy| {
+                let [dweight, dbias] = map.gradients(x, &dy);
+                [if learns { map.backward(weight, &dy) } else { Vec::new() }, dweight, dbias]
+            },
+        )
     }
 
-    /// `down(gelu(up(x)))`, each map a weight and a bias. As one op it spares Candle's handling of the widest gradients.
+    /// `down(gelu(up(x)))`, each map a weight and a bias. As one op it takes fewer passes over the widest rows.
     pub fn feed_forward(&self, x: &Tensor, up: [&Tensor; 2], down: [&Tensor; 2]) -> Result<Tensor> {
         let inputs = [x, up[0], up[1], down[0], down[1]];
-        let Some(tape) = self.tape_for(x, &inputs[1..]) else {
+        if !self.tapes(x, &inputs[1..]) {
             return self.linear(&self.gelu(&self.linear(x, up[0], up[1])?)?, down[0], down[1]);
-        };
+        }
         let first = self.map(x.dim(1)?, up[0], up[1])?;
         let second = self.map(first.outputs, down[0], down[1])?;
         let (hidden, slopes) = lend([x, up[0], up[1]], |[x, up, bias]| gelu_with_slopes(first.forward(x, up, bias)))?;
         let y = lend(down, |[down, bias]| second.forward(&hidden, down, bias))?;
-        attach(Some(tape), inputs, (x.dim(0)?, second.outputs), y, move |[x, up, _, down, _], _, dy| {
-            let ([ddown, ddown_bias], mut dhidden) = (second.gradients(&hidden, dy), second.backward(down, dy));
-            wide(
-                #[inline(always)]
-                || {
-                    dhidden
-                        .iter_mut()
-                        .zip(&slopes)
-                        .for_each(|(value, slope)| *value = unless_negligible(*value * slope))
-                },
-            );
-            let [dup, dup_bias] = first.gradients(x, &dhidden);
-            [first.backward(up, &dhidden), dup, dup_bias, ddown, ddown_bias]
-        })
+        self.fuse(
+            inputs,
+            (x.dim(0)?, second.outputs),
+            |_| y,
+            move |[x, up, _, down, _], _, dy| {
+                let ([ddown, ddown_bias], mut dhidden) = (second.gradients(&hidden, &dy), second.backward(down, &dy));
+                wide(
+                    #[inline(always)]
+                    || {
+                        dhidden
+                            .iter_mut()
+                            .zip(&slopes)
+                            .for_each(|(value, slope)| *value = unless_negligible(*value * slope))
+                    },
+                );
+                let [dup, dup_bias] = first.gradients(x, &dhidden);
+                [first.backward(up, &dhidden), dup, dup_bias, ddown, ddown_bias]
+            },
+        )
     }
 
     fn map(&self, inputs: usize, weight: &Tensor, bias: &Tensor) -> Result<Map> {

@@ -9,7 +9,7 @@ mod attention;
 mod avx512;
 pub mod cuda;
 mod feeding;
-pub mod fuse;
+mod fuse;
 mod linear;
 mod norm;
 mod recurrence;
@@ -17,7 +17,7 @@ mod recurrence;
 mod rounded;
 mod rows;
 pub mod simd;
-mod tape;
+pub mod slices;
 
 pub use attention::Links;
 use candle_core::Device;
@@ -37,7 +37,7 @@ pub struct Pass {
     pub(super) route: Route,
     dropout: Option<(f32, fastrand::Rng)>,
     rounds: bool,
-    tape: Option<tape::Tape>,
+    tape: Option<fuse::Tape>,
 }
 
 impl Pass {

@@ -2,7 +2,6 @@
 
 use candle_core::{Result, Tensor};
 
-use super::fuse::fuse;
 use super::simd::{dot, sum, wide};
 use super::{Pass, Route, cuda};
 
@@ -21,7 +20,7 @@ impl Pass {
             let deviation = (centred.sqr()?.mean_keepdim(1)? + f64::from(epsilon(centre)))?.sqrt()?;
             return centred.broadcast_div(&deviation)?.broadcast_mul(gain)?.broadcast_add(bias);
         }
-        fuse(
+        self.fuse(
             [x, gain, bias],
             x.dims2()?,
             |[x, gain, bias]| {
@@ -54,8 +53,10 @@ fn standardise(row: &mut [f32], centre: bool) -> f32 {
 
 #[inline(always)]
 fn forward(x: &[f32], gain: &[f32], bias: &[f32], centre: bool) -> Vec<f32> {
-    let mut y = x.to_vec();
-    for row in y.chunks_exact_mut(gain.len()) {
+    let mut y = Vec::with_capacity(x.len());
+    for (row, start) in x.chunks_exact(gain.len()).zip((0..).step_by(gain.len())) {
+        y.extend_from_slice(row);
+        let row = &mut y[start..];
         standardise(row, centre);
         for ((y, gain), bias) in row.iter_mut().zip(gain).zip(bias) {
             *y = *y * gain + bias;
@@ -65,21 +66,22 @@ fn forward(x: &[f32], gain: &[f32], bias: &[f32], centre: bool) -> Vec<f32> {
 }
 
 #[inline(always)]
-fn backward(x: &[f32], gain: &[f32], dy: &[f32], centre: bool) -> [Vec<f32>; 3] {
+fn backward(x: &[f32], gain: &[f32], mut gradient: Vec<f32>, centre: bool) -> [Vec<f32>; 3] {
     let width = gain.len();
-    let (mut dx, mut dgain, mut dbias, mut scaled) = (x.to_vec(), vec![0.0; width], vec![0.0; width], vec![0.0; width]);
-    for (row, dy) in dx.chunks_exact_mut(width).zip(dy.chunks_exact(width)) {
-        let factor = standardise(row, centre);
-        for at in 0..width {
-            dgain[at] += dy[at] * row[at];
-            dbias[at] += dy[at];
-            scaled[at] = dy[at] * gain[at];
-        }
+    let [mut row, mut dgain, mut dbias] = std::array::from_fn(|_| vec![0.0; width]);
+    for (x, dy) in x.chunks_exact(width).zip(gradient.chunks_exact_mut(width)) {
+        row.copy_from_slice(x);
+        let factor = standardise(&mut row, centre);
         let mean = if centre { dot(dy, gain) / width as f32 } else { 0.0 };
-        let along = dot(&scaled, row) / width as f32;
-        for (x, scaled) in row.iter_mut().zip(&scaled) {
-            *x = (scaled - mean - *x * along) * factor;
+        for ((((dy, dgain), dbias), x), gain) in dy.iter_mut().zip(&mut dgain).zip(&mut dbias).zip(&row).zip(gain) {
+            *dgain += *dy * x;
+            *dbias += *dy;
+            *dy *= gain;
+        }
+        let along = dot(dy, &row) / width as f32;
+        for (scaled, x) in dy.iter_mut().zip(&row) {
+            *scaled = (*scaled - mean - x * along) * factor;
         }
     }
-    [dx, dgain, dbias]
+    [gradient, dgain, dbias]
 }

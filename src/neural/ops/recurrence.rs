@@ -6,7 +6,6 @@ use candle_core::{Result, Tensor};
 use candle_nn::ops::sigmoid;
 
 use super::Pass;
-use super::fuse::fuse;
 use super::linear::{Matrix, add_product};
 use super::simd::{add_scaled, exp, wide};
 
@@ -77,11 +76,11 @@ impl Pass {
         }
         let cells = Arc::new(Cells { chain: chain.clone(), width, opened: OnceLock::new() });
         let again = Arc::clone(&cells);
-        fuse(
+        self.fuse(
             [gates, recurrent, initial],
             (chain.previous.len(), 2 * width),
             |[gates, recurrent, initial]| cells.forward(gates, recurrent, initial),
-            move |[_, recurrent, initial], states, grad| again.backward(recurrent, &[initial, states].concat(), grad),
+            move |[_, recurrent, initial], states, grad| again.backward(recurrent, &[initial, states].concat(), &grad),
         )
     }
 }

@@ -65,6 +65,26 @@ pub fn add_scaled(total: &mut [f32], factor: f32, values: &[f32]) {
     }
 }
 
+/// What `pair` makes of each place and its two values.
+#[inline(always)]
+pub fn combine(left: &[f32], right: &[f32], pair: impl Fn(u32, f32, f32) -> f32) -> Vec<f32> {
+    let length = left.len().min(right.len());
+    let mut values = Vec::with_capacity(length);
+    wide(
+        #[inline(always)]
+        || {
+            for (at, ((value, &left), &right)) in
+                values.spare_capacity_mut().iter_mut().zip(left).zip(right).enumerate()
+            {
+                value.write(pair(at as u32, left, right));
+            }
+        },
+    );
+    // SAFETY: the loop wrote so many.
+    unsafe { values.set_len(length) };
+    values
+}
+
 /// Adding this leaves a small float's nearest integer in the low bits.
 const ROUNDER: f32 = 12_582_912.0;
 
