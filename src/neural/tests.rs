@@ -117,11 +117,13 @@ fn every_variable_gets_a_gradient_and_the_same_one_by_both_routes() {
 fn gradients_agree(shape: &Shape) {
     let (network, builder) = trainable(shape);
     let loss = |pass: Pass| loss(&network, pass.with_dropout(0.1, 5));
-    let taped = fused().differentiate(|pass| Ok(((), loss(pass.clone())))).unwrap().1;
+    let taped = |pass: Pass| pass.differentiate(|pass| Ok(((), loss(pass.clone())))).unwrap().1;
+    let [taped, rounded] = [fused(), fused().rounding()].map(taped);
     let [fast, plain] = [fused(), fused().plain()].map(|pass| loss(pass).backward().unwrap());
     assert!(builder.variables().len() > 30);
     for (name, variable) in builder.variables() {
-        let [taped, fast, plain] = [&taped, &fast, &plain].map(|all| all.get(variable).expect(name));
+        let [rounded, taped, fast, plain] = [&rounded, &taped, &fast, &plain].map(|all| all.get(variable).expect(name));
+        assert_close(rounded, plain, 1e-4 + 1e-2 * largest(plain), name);
         assert_close(taped, plain, 1e-5 + 1e-3 * largest(plain), name);
         // Softmax ignores a shift that all keys share, so these biases' gradients are zero by right.
         let shifts_keys =
@@ -286,7 +288,8 @@ fn a_saved_network_answers_alike_in_eight_bits_and_in_floats() {
         let weights = Weights::read(std::fs::read(file.path()).unwrap().into()).unwrap();
         predict(&Network::new(&mut Builder::fixed(weights, &pass), &shape()).unwrap(), pass)
     };
-    assert_same(&answer(fused()), &answer(fused().plain()), 1e-4);
+    // With VNNI the encoder's activations have eight bits too.
+    assert_same(&answer(fused()), &answer(fused().plain()), 1e-3);
     assert_same(&answer(fused()), &predict(&trained, fused()), 1e-2);
 }
 

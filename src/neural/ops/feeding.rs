@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use candle_core::{Result, Tensor};
 
-use super::linear::{Factor, Matrix};
+use super::product::{Factor, Matrix};
 use super::recurrence::{advance, gather, plain_cell, retreat, tanh};
 use super::simd::softmax;
 use super::simd::{add_scaled, dot, wide};

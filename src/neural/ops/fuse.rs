@@ -1,8 +1,8 @@
 //! Joins fused ops to Candle's autograd.
 //!
 //! Candle adds every gradient to a tensor of zeros that it makes for the purpose, which would take a fifth of a step. So
-//! gradients go from one fused op to the next, and to the weights, in slots of our own. Candle only orders the work: it sees
-//! each op as a token of one value, and the op's output as a second op on that, for its own ops to use.
+//! gradients go from one fused op to the next, and to the weights, in totals of our own. Candle only orders the work: it sees
+//! each op as a proxy of one value, and the op's output as a second op on that, for its own ops to use.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
@@ -26,17 +26,17 @@ fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
 
 /// Where the gradient of one tensor is summed.
 #[derive(Debug, Clone, Default)]
-struct Slot(Arc<Mutex<Vec<f32>>>);
+struct Total(Arc<Mutex<Vec<f32>>>);
 
-impl Slot {
+impl Total {
     fn add(&self, gradient: Vec<f32>) {
-        let mut total = lock(&self.0);
-        if total.is_empty() {
-            *total = gradient;
+        let mut sums = lock(&self.0);
+        if sums.is_empty() {
+            *sums = gradient;
         } else {
             wide(
                 #[inline(always)]
-                || add_scaled(&mut total, 1.0, &gradient),
+                || add_scaled(&mut sums, 1.0, &gradient),
             );
         }
     }
@@ -46,15 +46,15 @@ impl Slot {
     }
 }
 
-/// The slots of one pass: that of each fused op's output, with its token, and that of each variable, with the variable.
+/// The totals of one pass: that of each fused op's output, with its proxy, and that of each variable, with the variable.
 #[derive(Debug, Clone, Default)]
-pub struct Tape(Arc<Mutex<HashMap<TensorId, (Tensor, Slot)>>>);
+pub struct Tape(Arc<Mutex<HashMap<TensorId, (Tensor, Total)>>>);
 
 impl Tape {
-    fn entry(&self, tensor: &Tensor) -> Option<(Tensor, Slot)> {
+    fn entry(&self, tensor: &Tensor) -> Option<(Tensor, Total)> {
         let mut entries = lock(&self.0);
         if tensor.is_variable() {
-            entries.entry(tensor.id()).or_insert_with(|| (tensor.clone(), Slot::default()));
+            entries.entry(tensor.id()).or_insert_with(|| (tensor.clone(), Total::default()));
         }
         entries.get(&tensor.id()).cloned()
     }
@@ -69,8 +69,8 @@ impl Pass {
         let tape = Tape::default();
         let (result, loss) = work(&mut Self { tape: self.is_fused().then(|| tape.clone()), ..self })?;
         let (mut gradients, mut ours) = (loss.backward()?, GradStore::default());
-        for (tensor, slot) in lock(&tape.0).values().filter(|(tensor, _)| tensor.is_variable()) {
-            let gradient = slot.take();
+        for (tensor, total) in lock(&tape.0).values().filter(|(tensor, _)| tensor.is_variable()) {
+            let gradient = total.take();
             if !gradient.is_empty() {
                 ours.insert(tensor, Tensor::from_vec(gradient, tensor.shape(), &Device::Cpu)?);
             }
@@ -102,9 +102,9 @@ impl Pass {
             // Candle must reach the op through at least one input.
             let entry = self.tape.as_ref().filter(|_| !(input.is_variable() && shown.is_empty()));
             ways.push(match entry.and_then(|tape| tape.entry(input)) {
-                Some((token, slot)) => {
-                    shown.extend((!input.is_variable()).then_some(token));
-                    (at, Way::Slot(slot))
+                Some((proxy, total)) => {
+                    shown.extend((!input.is_variable()).then_some(proxy));
+                    (at, Way::Total(total))
                 }
                 None => {
                     shown.push(input.clone());
@@ -112,24 +112,24 @@ impl Pass {
                 }
             });
         }
-        let (slot, output) = (Slot::default(), Arc::new(OnceLock::new()));
-        let op = Token {
+        let (total, output) = (Total::default(), Arc::new(OnceLock::new()));
+        let op = Proxy {
             inputs: inputs.map(Tensor::detach).into(),
             ways,
             output: output.clone(),
-            slot: slot.clone(),
+            total: total.clone(),
             backward: Box::new(move |all, dy| backward(std::array::from_fn(|at| all[at]), all[N], dy).into()),
         };
-        let token = match shown.as_slice() {
+        let proxy = match shown.as_slice() {
             [first] => first.apply_op1(op),
             [first, second] => first.apply_op2(second, op),
             [first, second, third] => first.apply_op3(second, third, op),
             _ => bail!("a fused op has more than three learned inputs"),
         }?;
-        let y = token.apply_op1(Output { values: Mutex::new(values), shape: shape.into(), slot: slot.clone() })?;
+        let y = proxy.apply_op1(Output { values: Mutex::new(values), shape: shape.into(), total: total.clone() })?;
         output.get_or_init(|| y.detach());
         if let Some(tape) = &self.tape {
-            lock(&tape.0).insert(y.id(), (token, slot));
+            lock(&tape.0).insert(y.id(), (proxy, total));
         }
         Ok(y)
     }
@@ -137,31 +137,31 @@ impl Pass {
 
 /// Where the gradient of an input goes.
 enum Way {
-    Slot(Slot),
-    /// As that of the token's argument with this number.
+    Total(Total),
+    /// As that of the proxy's argument with this number.
     Candle(usize),
 }
 
 type Backward = dyn Fn(&[&[f32]], Vec<f32>) -> Vec<Vec<f32>> + Send + Sync;
 type Gradient = Option<Tensor>;
 
-struct Token {
+struct Proxy {
     inputs: Vec<Tensor>,
     /// Of the learned inputs, each with its number.
     ways: Vec<(usize, Way)>,
     output: Arc<OnceLock<Tensor>>,
-    slot: Slot,
+    total: Total,
     backward: Box<Backward>,
 }
 
-impl Token {
+impl Proxy {
     fn value() -> Result<(CpuStorage, Shape)> {
         Ok((CpuStorage::F32(vec![0.0]), ().into()))
     }
 
-    /// An argument that is another token gets this one's `zero`, since Candle insists on a gradient for each.
+    /// An argument that is another proxy gets this one's `zero`, since Candle insists on a gradient for each.
     fn gradients<const N: usize>(&self, zero: &Tensor) -> Result<[Gradient; N]> {
-        let mut dy = self.slot.take();
+        let mut dy = self.total.take();
         wide(
             #[inline(always)]
             || dy.iter_mut().for_each(|dy| *dy = unless_negligible(*dy)),
@@ -172,7 +172,7 @@ impl Token {
         for (at, way) in &self.ways {
             let (gradient, shape) = (std::mem::take(&mut all[*at]), self.inputs[*at].shape());
             match way {
-                Way::Slot(slot) => slot.add(gradient),
+                Way::Total(total) => total.add(gradient),
                 Way::Candle(argument) => gradients[*argument] = Some(Tensor::from_vec(gradient, shape, &Device::Cpu)?),
             }
         }
@@ -180,7 +180,7 @@ impl Token {
     }
 }
 
-impl CustomOp1 for Token {
+impl CustomOp1 for Proxy {
     fn name(&self) -> &'static str {
         "fused"
     }
@@ -194,7 +194,7 @@ impl CustomOp1 for Token {
     }
 }
 
-impl CustomOp2 for Token {
+impl CustomOp2 for Proxy {
     fn name(&self) -> &'static str {
         "fused"
     }
@@ -208,7 +208,7 @@ impl CustomOp2 for Token {
     }
 }
 
-impl CustomOp3 for Token {
+impl CustomOp3 for Proxy {
     fn name(&self) -> &'static str {
         "fused"
     }
@@ -241,7 +241,7 @@ impl CustomOp3 for Token {
 struct Output {
     values: Mutex<Vec<f32>>,
     shape: Shape,
-    slot: Slot,
+    total: Total,
 }
 
 impl CustomOp1 for Output {
@@ -253,8 +253,8 @@ impl CustomOp1 for Output {
         Ok((CpuStorage::F32(std::mem::take(&mut lock(&self.values))), self.shape.clone()))
     }
 
-    fn bwd(&self, token: &Tensor, _: &Tensor, dy: &Tensor) -> Result<Gradient> {
-        self.slot.add(lend([dy], |[dy]| dy.to_vec())?);
-        token.zeros_like().map(Some)
+    fn bwd(&self, proxy: &Tensor, _: &Tensor, dy: &Tensor) -> Result<Gradient> {
+        self.total.add(lend([dy], |[dy]| dy.to_vec())?);
+        proxy.zeros_like().map(Some)
     }
 }

@@ -12,6 +12,7 @@ mod feeding;
 mod fuse;
 mod linear;
 mod norm;
+mod product;
 mod recurrence;
 #[cfg(target_arch = "x86_64")]
 mod rounded;

@@ -6,7 +6,7 @@ use candle_core::{Result, Tensor};
 use candle_nn::ops::sigmoid;
 
 use super::Pass;
-use super::linear::{Matrix, add_product};
+use super::product::{Matrix, add_product};
 use super::simd::{add_scaled, exp, wide};
 
 /// Added to the forget gate, so that an untrained cell remembers.

@@ -7,7 +7,7 @@
 use std::arch::asm;
 use std::arch::x86_64::*;
 
-use super::linear::Matrix;
+use super::product::Matrix;
 
 const LANES: usize = 16;
 /// A tile of the result is so many rows of so many vectors, which takes 24 of the 32 registers.
@@ -142,7 +142,13 @@ fn tile(left: &[u32], strides: (usize, usize), panel: &[[__m512i; VECTORS]]) -> 
             for (sum, pairs) in sums.iter_mut().zip(line) {
                 // SAFETY: it touches only these registers. The compiler would split the intrinsic into two instructions.
                 unsafe {
-                    asm!("vpdpwssd {}, {}, {}", inout(zmm_reg) *sum, in(zmm_reg) pair, in(zmm_reg) pairs, options(pure, nomem, nostack));
+                    asm!(
+                        "vpdpwssd {}, {}, {}",
+                        inout(zmm_reg) *sum,
+                        in(zmm_reg) pair,
+                        in(zmm_reg) pairs,
+                        options(pure, nomem, nostack),
+                    );
                 }
             }
         }
