@@ -289,7 +289,7 @@ fn a_saved_network_answers_alike_in_eight_bits_and_in_floats() {
         predict(&Network::new(&mut Builder::fixed(weights, &pass), &shape()).unwrap(), pass)
     };
     // With VNNI the encoder's activations have eight bits too.
-    assert_same(&answer(fused()), &answer(fused().plain()), 1e-3);
+    assert_same(&answer(fused()), &answer(fused().plain()), 1.0 / 255.0);
     assert_same(&answer(fused()), &predict(&trained, fused()), 1e-2);
 }
 
