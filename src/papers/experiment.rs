@@ -44,6 +44,9 @@ struct System {
     samples: Vec<PathBuf>,
     /// How many times an epoch holds a sample.
     sample_times: Option<usize>,
+    /// Attention weights to try beside the recipe's.
+    #[serde(default)]
+    other_weights: Vec<f32>,
     test: PathBuf,
     #[serde(flatten)]
     recipe: Table,
@@ -78,7 +81,8 @@ struct Row {
     name: String,
     paper: String,
     against: Option<String>,
-    runs: Vec<Run>,
+    /// For each seed, a run with each attention weight.
+    seeds: Vec<Vec<Run>>,
 }
 
 impl Experiment {
@@ -87,7 +91,7 @@ impl Experiment {
         let read = || -> Result<Self> {
             let (File { title, columns, common, system, .. }, mut systems) = (table.try_into()?, Vec::<Row>::new());
             for system in system {
-                let System { name, paper, against, seeds, samples, sample_times, test, recipe } =
+                let System { name, paper, against, seeds, samples, sample_times, other_weights, test, recipe } =
                     overlay(common.clone(), system).try_into()?;
                 let plain = name.chars().all(|c| c.is_ascii_alphanumeric() || "-+_".contains(c));
                 ensure!(
@@ -99,14 +103,24 @@ impl Experiment {
                 ensure!(against.iter().all(is_known), "`{name}` is against no system above it");
                 ensure!(samples.is_empty() || samples.len() >= seeds.len(), "`{name}` needs a sample for each seed");
                 let recipe = Recipe::with(recipe).with_context(|| format!("in the system `{name}`"))?;
-                let run = |(at, seed)| {
+                ensure!(
+                    other_weights.is_empty() || recipe.dev.is_some(),
+                    "`{name}` has no `dev` to choose a weight by"
+                );
+                let runs = |(at, seed)| {
                     let sample = std::iter::repeat_n(samples.get(at), sample_times.unwrap_or(1)).flatten();
                     let data = recipe.data.iter().chain(sample).cloned().collect();
                     let recipe = Recipe { seed, data, ..recipe.clone() };
-                    Run { name: format!("{name}.{seed}"), recipe, test: test.clone() }
+                    let run = |name: &str, attention_weight| Run {
+                        name: format!("{name}.{seed}"),
+                        recipe: Recipe { attention_weight, ..recipe.clone() },
+                        test: test.clone(),
+                    };
+                    let others = other_weights.iter().map(|&weight| run(&format!("{name}-{weight}"), weight));
+                    std::iter::once(run(&name, recipe.attention_weight)).chain(others).collect()
                 };
-                let runs = seeds.into_iter().enumerate().map(run).collect();
-                systems.push(Row { name, paper, against, runs });
+                let seeds = seeds.into_iter().enumerate().map(runs).collect();
+                systems.push(Row { name, paper, against, seeds });
             }
             Ok(Self { title, columns, systems })
         };
@@ -114,7 +128,7 @@ impl Experiment {
     }
 
     pub fn runs(&self) -> impl Iterator<Item = &Run> {
-        self.systems.iter().flat_map(|system| &system.runs)
+        self.systems.iter().flat_map(|system| &system.seeds).flatten()
     }
 
     /// Of the runs that have finished in `out`. The first column is given for dev too, which is what to choose by.
@@ -125,23 +139,31 @@ impl Experiment {
         let mut text = format!("{}\n\n| system | runs | {first}, dev | {} | paper |\n", self.title, names.join(" | "));
         text += &"| --- ".repeat(names.len() + 4);
         text += "|";
-        for Row { name, paper, against, runs } in &self.systems {
+        for Row { name, paper, against, seeds } in &self.systems {
             let done: Vec<Outcome> =
-                runs.iter().filter_map(|run| run.outcome(out).transpose()).collect::<Result<_>>()?;
+                seeds.iter().filter_map(|runs| best_on_dev(runs, first, out).transpose()).collect::<Result<_>>()?;
             let dev = spread(done.iter().filter_map(|outcome| outcome.dev.as_ref()?.get(first)));
             let cell = |column: &String| spread(done.iter().filter_map(|outcome| outcome.test.get(column)));
             let mut cells: Vec<String> = self.columns.iter().map(cell).collect();
             let others = self.systems.iter().filter(|other| Some(&other.name) == against.as_ref());
             let mut gains = Vec::new();
-            for (run, other) in runs.iter().zip(others.flat_map(|other| &other.runs)) {
-                let figure = |run: &Run| anyhow::Ok(run.outcome(out)?.and_then(|done| done.test.get(first).copied()));
-                gains.extend(figure(run)?.zip(figure(other)?).map(|(own, other)| own - other));
+            for (own, other) in seeds.iter().zip(others.flat_map(|other| &other.seeds)) {
+                let figure =
+                    |runs| anyhow::Ok(best_on_dev(runs, first, out)?.and_then(|done| done.test.get(first).copied()));
+                gains.extend(figure(own)?.zip(figure(other)?).map(|(own, other)| own - other));
             }
             cells.extend(compares.then(|| interval(&gains)));
-            write!(text, "\n| {name} | {} of {} | {dev} | {} | {paper} |", done.len(), runs.len(), cells.join(" | "))?;
+            write!(text, "\n| {name} | {} of {} | {dev} | {} | {paper} |", done.len(), seeds.len(), cells.join(" | "))?;
         }
         Ok(text)
     }
+}
+
+/// The first of the best in this column, once all have finished.
+fn best_on_dev(runs: &[Run], column: &str, out: &Path) -> Result<Option<Outcome>> {
+    let all: Option<Vec<Outcome>> = runs.iter().map(|run| run.outcome(out)).collect::<Result<_>>()?;
+    let dev = |outcome: &Outcome| outcome.dev.as_ref().and_then(|dev| dev.get(column).copied());
+    Ok(all.into_iter().flatten().reduce(|best, next| if dev(&next) > dev(&best) { next } else { best }))
 }
 
 impl Run {
@@ -186,5 +208,33 @@ impl Run {
             serde_json::to_string_pretty(&Outcome { version: VERSION, run: self.clone(), dev, test })?,
         )?;
         Ok(fs::rename(partial, folder.join(RESULT))?)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_seeds_weight_is_chosen_on_dev() {
+        let folder = tempfile::tempdir().unwrap();
+        let (out, file) = (folder.path(), folder.path().join("table.toml"));
+        let table = "title = 'T'\ncolumns = ['all']\n\
+            system = [{ name = 'a' }, { name = 'b', against = 'a', attention_weight = 4.0, other_weights = [0.5] }]\n\
+            [common]\narch = 'rnn'\nseeds = [1, 2]\ndata = ['x']\ndev = 'y'\ntest = 'z'";
+        fs::write(&file, table).unwrap();
+        let experiment = Experiment::load(&file).unwrap();
+        let names = Vec::from_iter(experiment.runs().map(|run| run.name.as_str()));
+        assert_eq!(names, ["a.1", "a.2", "b.1", "b-0.5.1", "b.2", "b-0.5.2"]);
+        let figures = [(10.0, 10.0), (10.0, 20.0), (30.0, 15.0), (20.0, 90.0), (20.0, 80.0), (30.0, 25.0)];
+        for (run, (dev, test)) in experiment.runs().zip(figures) {
+            assert!(!experiment.markdown(out).unwrap().contains("| b | 2 of 2 |"));
+            let [dev, test] = [dev, test].map(|figure| Figures::from([("all".to_owned(), figure)]));
+            let outcome = Outcome { version: VERSION, run: run.clone(), dev: Some(dev), test };
+            fs::create_dir(out.join(&run.name)).unwrap();
+            fs::write(out.join(&run.name).join(RESULT), serde_json::to_vec(&outcome).unwrap()).unwrap();
+        }
+        let table = experiment.markdown(out).unwrap();
+        assert!(table.contains("| b | 2 of 2 | 30.0 ± 0.0 | 20.0 ± 7.1 | +5.0 (+5.0 to +5.0) |"), "{table}");
     }
 }
