@@ -6,7 +6,7 @@ use std::arch::x86_64::*;
 
 use super::simd::LEAST_EXPONENT;
 
-const LANES: usize = 16;
+pub const LANES: usize = 16;
 
 /// The dot product of `query` with the start of each of these `rows` of a table.
 #[inline(always)]
@@ -84,13 +84,13 @@ fn exp(x: __m512) -> __m512 {
 
 /// A bit for each of the first sixteen values.
 #[inline(always)]
-fn mask(values: &[f32]) -> __mmask16 {
+pub fn mask(values: &[f32]) -> __mmask16 {
     ((1u32 << values.len().min(LANES)) - 1) as __mmask16
 }
 
 #[target_feature(enable = "avx512f")]
 #[inline]
-fn load(values: &[f32]) -> __m512 {
+pub fn load(values: &[f32]) -> __m512 {
     // SAFETY: the mask keeps it within the slice.
     unsafe { _mm512_maskz_loadu_ps(mask(values), values.as_ptr()) }
 }

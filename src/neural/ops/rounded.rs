@@ -7,9 +7,10 @@
 use std::arch::asm;
 use std::arch::x86_64::*;
 
+use super::avx512::{self, LANES, mask};
 use super::product::Matrix;
+use super::simd::has_vnni;
 
-const LANES: usize = 16;
 /// A tile of the result is so many rows of so many vectors, which takes 24 of the 32 registers.
 const HEIGHT: usize = 6;
 const VECTORS: usize = 4;
@@ -31,9 +32,8 @@ pub(super) struct Panels {
 impl Panels {
     /// `None` where floats would be as fast.
     pub fn new(right: Matrix) -> Option<Self> {
-        let is_faster = is_x86_feature_detected!("avx512vnni") && is_x86_feature_detected!("avx512bw");
         // SAFETY: the CPU has both features.
-        (right.size.0 > 1 && right.size.1 > 1 && is_faster).then(|| unsafe { pack(right) })
+        (right.size.0 > 1 && right.size.1 > 1 && has_vnni()).then(|| unsafe { pack(right) })
     }
 
     /// `left × self`, with `bias` added to each row.
@@ -116,8 +116,10 @@ unsafe fn multiply(total: *mut f32, base: (*const f32, usize), left: Matrix, rig
             let sums = tile(&words(&packed[top / BAND * band..])[top % BAND * strides.0..], strides, panel);
             for ((row, sums), &unit) in (top..).zip(&sums).zip(units) {
                 for (column, &sum) in (first..columns).step_by(LANES).zip(sums) {
-                    let (sum, mask) =
-                        (_mm512_mul_ps(_mm512_cvtepi32_ps(sum), load(&right.units, column)), mask(columns - column));
+                    let (sum, mask) = (
+                        _mm512_mul_ps(_mm512_cvtepi32_ps(sum), load(&right.units, column)),
+                        mask(&right.units[column..]),
+                    );
                     // SAFETY: the mask covers only the row.
                     unsafe {
                         let base = _mm512_maskz_loadu_ps(mask, base.0.add(row * base.1 + column));
@@ -225,19 +227,12 @@ fn paired(low: __m512, high: __m512, factor: __m512) -> __m512i {
 #[target_feature(enable = "avx512vnni,avx512bw")]
 #[inline]
 fn load(values: &[f32], start: usize) -> __m512 {
-    let first = values.as_ptr().wrapping_add(start);
-    // SAFETY: each reads only the slice.
-    unsafe {
-        if start + LANES <= values.len() {
-            _mm512_loadu_ps(first)
-        } else {
-            _mm512_maskz_loadu_ps(mask(values.len().saturating_sub(start)), first)
-        }
+    if start + LANES <= values.len() {
+        // SAFETY: it reads only the slice.
+        unsafe { _mm512_loadu_ps(values.as_ptr().add(start)) }
+    } else {
+        avx512::load(values.get(start..).unwrap_or_default())
     }
-}
-
-fn mask(count: usize) -> __mmask16 {
-    ((1u32 << count.min(LANES)) - 1) as u16
 }
 
 fn words(vectors: &[__m512i]) -> &[u32] {

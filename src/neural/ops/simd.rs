@@ -5,6 +5,11 @@ pub fn has_avx2() -> bool {
     is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma")
 }
 
+#[cfg(target_arch = "x86_64")]
+pub fn has_vnni() -> bool {
+    is_x86_feature_detected!("avx512bw") && is_x86_feature_detected!("avx512vnni")
+}
+
 /// Runs `work` compiled for the widest vectors that the CPU has. Mark the closure `#[inline(always)]`, or it stays as it was.
 #[inline(always)]
 pub fn wide<R>(work: impl FnOnce() -> R) -> R {

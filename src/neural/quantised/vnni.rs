@@ -6,7 +6,7 @@
 use std::arch::x86_64::*;
 
 use super::{Quantised, largest};
-use crate::neural::ops::simd::round;
+use crate::neural::ops::simd::{has_vnni, round};
 
 /// The outputs of a panel, in four vectors.
 const WIDTH: usize = 64;
@@ -39,9 +39,8 @@ pub struct Panels {
 impl Panels {
     /// `None` if the CPU or the size rules it out.
     pub fn new(matrix: &Quantised) -> Option<Self> {
-        let has_vnni = is_x86_feature_detected!("avx512bw") && is_x86_feature_detected!("avx512vnni");
         // SAFETY: the CPU has both features.
-        (has_vnni && matrix.size().1.is_multiple_of(4)).then(|| unsafe { Self::pack(matrix) })
+        (has_vnni() && matrix.size().1.is_multiple_of(4)).then(|| unsafe { Self::pack(matrix) })
     }
 
     #[target_feature(enable = "avx512bw,avx512vnni")]
